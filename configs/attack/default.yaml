@@ -1,0 +1,1 @@
+name: [guided, pwws, random]

@@ -1,0 +1,6 @@
+defaults:
+  - data: null  # the data that the checkpoint was trained on
+  - attack: default
+  - detector: default
+  - common
+  - _self_

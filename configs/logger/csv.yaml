@@ -1,0 +1,2 @@
+# Every run writes metrics.csv. Nothing leaves the machine.
+{}

@@ -1,0 +1,2 @@
+_target_: textward.lightning_modules.RecurrentModule
+bidirectional: false

@@ -1,0 +1,11 @@
+defaults:
+  - data: mr
+  - trainer: default
+  - model: bilstm
+  - defense: none
+  - attack: default
+  - detector: default
+  - callbacks: detection
+  - logger: csv
+  - common
+  - _self_

@@ -1,0 +1,5 @@
+# Any argument of lightning.Trainer may be set here, as in trainer.max_epochs=5.
+max_epochs: 3
+accelerator: auto
+devices: 1
+num_sanity_val_steps: 0

@@ -1,0 +1,69 @@
+"""The LSTM and BiLSTM modules."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from textward.errors import TextwardError
+from textward.models.neural import NeuralClassifier
+from textward.models.recurrent import RecurrentNetwork
+from textward.models.vectors import read_vectors
+from textward.models.vocabulary import Vocabulary
+from textward.settings import Count, Positive, Share
+
+from .base import ClassifierModule
+
+
+class RecurrentModule(ClassifierModule):
+    """The RAT paper's models: 100-dimensional embeddings and two layers of 100, in one direction or both.
+
+    Args:
+        max_length: the window, in tokens. The rest of a text is not read.
+        vocabulary_size: the most words to know. Each must occur `min_count` times in training.
+        vectors: a file of pretrained word vectors to start from.
+        warmup: the share of steps over which the learning rate rises.
+        decay: whether it then falls in a straight line to zero.
+    """
+
+    def __init__(
+        self,
+        bidirectional: bool = True,
+        embedding_size: Count = 100,
+        hidden_size: Count = 100,
+        layers: Count = 2,
+        dropout: Share = 0.3,
+        max_length: Count = 400,
+        vocabulary_size: Count = 30_000,
+        min_count: Count = 2,
+        vectors: Path | None = None,
+        learning_rate: Positive = 2e-3,
+        weight_decay: Share = 0.0,
+        warmup: Share = 0.0,
+        decay: bool = True,
+        seed: int = 0,
+    ) -> None:
+        super().__init__()
+        # A path among the hyperparameters would stop a checkpoint loading with `weights_only`.
+        self.save_hyperparameters(ignore="vectors", logger=False)
+        self.vectors = vectors
+
+    def build(self, texts: Sequence[str], labels: Sequence[str]) -> NeuralClassifier:
+        settings = self.hparams
+        vocabulary = Vocabulary.build(
+            texts, settings["vocabulary_size"], settings["min_count"], settings["max_length"]
+        )
+        shape = {
+            name: settings[name]
+            for name in ("embedding_size", "hidden_size", "layers", "bidirectional", "dropout")
+        }
+        network = RecurrentNetwork(len(vocabulary), len(labels), **shape)
+        if self.vectors:
+            for word, vector in read_vectors(Path(self.vectors), vocabulary.ids).items():
+                if len(vector) != settings["embedding_size"]:
+                    raise TextwardError(
+                        f"The vectors in {self.vectors} have {len(vector)} dimensions. "
+                        f"Add model.embedding_size={len(vector)}."
+                    )
+                network.embedding.weight.data[vocabulary.ids[word]] = torch.from_numpy(vector)
+        return NeuralClassifier(network, vocabulary, labels)

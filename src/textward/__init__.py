@@ -1,0 +1,19 @@
+"""Train, attack, defend and audit text classifiers under word-level attacks."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from textward.errors import TextwardError
+
+if TYPE_CHECKING:
+    from textward.api import attack, detector, from_callable, load
+
+__version__ = "0.1.0"
+__all__ = ["TextwardError", "attack", "detector", "from_callable", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, so that `textward --help` does not wait for torch.
+    if name in __all__:
+        return getattr(import_module("textward.api"), name)
+    raise AttributeError(f"module 'textward' has no attribute {name!r}")

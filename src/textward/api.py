@@ -1,0 +1,68 @@
+"""The Python calls."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from textward.attacks import Attack, AttackResult, run_attack
+from textward.detectors import Detector
+from textward.errors import TextwardError, first_line
+from textward.models import Classifier, checkpoint
+from textward.models.function import FunctionClassifier
+from textward.models.neural import NeuralClassifier
+
+
+def load(source: str | Path, device: str = "auto") -> NeuralClassifier:
+    """A model from a checkpoint, or from the run folder that holds one. `auto` takes a CUDA GPU if there is one."""
+    path = Path(source).expanduser()
+    model = checkpoint.load(path / "model.ckpt" if path.is_dir() else path)
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        model.network.to(device).eval()
+    except (RuntimeError, AssertionError) as error:
+        raise TextwardError(f"Cannot use the device '{device}' ({first_line(error)}). Try cpu.") from error
+    return model
+
+
+def from_callable(fn: Callable[[list[str]], Any], labels: Sequence[str], batch_size: int = 64) -> Classifier:
+    """A black-box model. `fn` maps a list of texts to probabilities, texts x classes, in the order of `labels`."""
+    return FunctionClassifier(fn, labels, batch_size)
+
+
+def attack(
+    model: Classifier,
+    texts: Iterable[str],
+    labels: Iterable[int | str],
+    recipe: str | Attack = "pwws",
+    seed: int = 0,
+    progress: bool = False,
+    **settings: Any,
+) -> list[AttackResult]:
+    """Attack each text, and return one result for each, in order.
+
+    `labels` are the true classes, as numbers or names. `settings` go to the recipe: `max_rate` (0.25),
+    `target_score`, `budget`, `precision`, and any of its own.
+    """
+    if isinstance(recipe, Attack):
+        chosen = type(recipe)(**recipe.settings() | settings)
+    else:
+        chosen = Attack.choose_one({"name": recipe, **settings}).make()
+    return run_attack(
+        _checked(model), chosen, texts, labels, seed=seed, progress=chosen.name if progress else None
+    )
+
+
+def detector(name: str, model: Classifier, **settings: Any) -> Detector:
+    """A detector of attacks on `model`, with `fit`, `score` and `flag`."""
+    return Detector.choose_one({"name": name, **settings}).make(model=_checked(model))
+
+
+def _checked(model: object) -> Classifier:
+    if not isinstance(model, Classifier):
+        raise TextwardError(
+            f"Expected a model from textward.load or from_callable, not {type(model).__name__}."
+        )
+    return model

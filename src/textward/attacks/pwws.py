@@ -1,0 +1,43 @@
+"""Probability Weighted Word Saliency."""
+
+import numpy as np
+
+from textward.attacks.base import Attack, Claim, Scores, Search, Target
+from textward.attacks.ties import TOLERANCE, best, ranking
+from textward.text import Swaps
+
+
+class PWWS(Attack):
+    """Ren et al., ACL 2019, as TextAttack 0.3.11 runs it: with no named-entity swaps.
+
+    Words are ranked once, by the softmax of their saliency times the effect of their best synonym. In that
+    order, each gets its best synonym if that helps. Words without synonyms are not queried: they change only
+    the softmax's denominator, not the order.
+    """
+
+    name = "pwws"
+
+    def search(self, target: Target) -> Search:
+        indices = list(target.candidates)
+        masked = [((index, target.unknown_token),) for index in indices]
+        swapped = [((index, word),) for index in indices for word in target.candidates[index]]
+        answer = yield Scores([(), *masked, *swapped])
+
+        log_wrong = -np.logaddexp(0, -answer.scores[1:])  # log(1 - P(true class))
+        saliency = np.exp(log_wrong[: len(indices)])
+        starts = np.cumsum([0, *map(len, target.candidates.values())])[:-1]
+        log_effect = np.maximum.reduceat(log_wrong[len(indices) :], starts)
+
+        swaps: Swaps = ()
+        score = answer.scores[0]
+        for place in ranking(saliency + log_effect):
+            index = indices[place]
+            variants = [(*swaps, (index, word)) for word in target.candidates[index]]
+            answer = yield Scores(variants)
+            choice = best(answer.scores)
+            if answer.scores[choice] > score + TOLERANCE:
+                swaps, score = variants[choice], answer.scores[choice]
+                if answer.met[choice]:
+                    yield Claim(swaps)
+                if len(swaps) == target.max_edits:
+                    return

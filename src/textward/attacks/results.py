@@ -1,0 +1,46 @@
+"""What an attack did to one text."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from textward.text import Edit
+
+
+class Outcome(StrEnum):
+    SUCCESS = "success"
+    FAILURE = "failure"
+    MISCLASSIFIED = "misclassified"  # wrong before any edit
+    OUT_OF_BUDGET = "out_of_budget"
+    UNATTACKABLE = "unattackable"  # no word that the model sees has a candidate
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class AttackResult:
+    """`text` is the adversarial text after a success, and otherwise the original, with no edits."""
+
+    index: int  # in the input
+    outcome: Outcome
+    original: str
+    text: str
+    edits: tuple[Edit, ...]
+    label: int
+    prediction: int  # for `text`
+    label_probability: float  # for `text`
+    words: int  # that the model sees
+    queries: int
+    error: str | None = None
+
+    @property
+    def succeeded(self) -> bool:
+        return self.outcome is Outcome.SUCCESS
+
+    @property
+    def survived(self) -> bool:
+        """Whether the text counts as correct under attack. An unfinished search proves nothing."""
+        return self.outcome in (Outcome.FAILURE, Outcome.UNATTACKABLE)
+
+    @property
+    def rate(self) -> float:
+        """The share of words changed."""
+        return len(self.edits) / max(1, self.words)

@@ -1,0 +1,113 @@
+"""Drives many searches at once, so that the model always gets full batches."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from textward.attacks.base import Attack
+from textward.attacks.job import Job, ScoreQuery, attack_text
+from textward.attacks.log import append_log, read_log, write_log
+from textward.attacks.results import AttackResult
+from textward.data import as_labels
+from textward.errors import TextwardError
+from textward.models import Classifier
+from textward.models.classifier import GainQuery
+from textward.progress import progress_bar
+from textward.text import as_texts
+
+_MAX_JOBS = 128
+_ROWS_A_ROUND = 4096  # larger rounds fill batches no better, and hold back results
+
+Query = ScoreQuery | GainQuery
+
+
+def run_attack(
+    model: Classifier,
+    attack: Attack,
+    texts: Iterable[str],
+    labels: Iterable[int | str],
+    *,
+    seed: int = 0,
+    log: Path | None = None,
+    progress: str | None = None,
+) -> list[AttackResult]:
+    """One result a text, in input order.
+
+    Results stream to `log`, and a second call with the same arguments resumes from it. `progress` titles a bar.
+    """
+    texts, classes = as_texts(texts), as_labels(labels, model.labels)
+    if len(texts) != len(classes):
+        raise TextwardError(f"There are {len(texts)} texts but {len(classes)} labels. Give one label a text.")
+    if attack.needs_gradients and not model.has_gradients:
+        raise TextwardError(f"The {attack.name} attack needs gradients, which this model lacks. Use pwws.")
+
+    done = _resume(log, texts, classes) if log else {}
+    # Texts of like length share batches. This also makes the batches the same for any order of the input.
+    rows = sorted(
+        set(range(len(texts))) - set(done), key=lambda row: (-len(texts[row]), texts[row], classes[row])
+    )
+    jobs = (attack_text(model, attack, row, texts[row], classes[row], seed) for row in rows)
+    with model.session(attack.precision), progress_bar(progress, len(texts), len(done)) as bar:
+        for finished in _drive(model, jobs):
+            done |= {result.index: result for result in finished}
+            bar.update(len(finished))
+            if log:
+                append_log(log, finished)
+    results = [done[row] for row in range(len(texts))]
+    if log:
+        write_log(log, results)
+    return results
+
+
+def _resume(log: Path, texts: list[str], labels: list[int]) -> dict[int, AttackResult]:
+    done = {result.index: result for result in read_log(log, unfinished=True)} if log.exists() else {}
+    for row, result in done.items():
+        if row >= len(texts) or (result.original, result.label) != (texts[row], labels[row]):
+            raise TextwardError(f"{log} holds results for other texts. Name another file.")
+    write_log(log, done.values())
+    return done
+
+
+def _drive(model: Classifier, jobs: Iterator[Job]) -> Iterator[list[AttackResult]]:
+    """Answer the waiting jobs round by round, and yield the results that each round finishes."""
+    waiting: dict[Job, Query] = {}
+    while True:
+        while len(waiting) < _MAX_JOBS and (job := next(jobs, None)):
+            waiting[job] = next(job)
+        if not waiting:
+            return
+        finished = []
+        for job, reply in _answer(model, _next_round(waiting)):
+            try:
+                waiting[job] = job.send(reply)
+            except StopIteration as stop:
+                del waiting[job]
+                finished.append(stop.value)
+        if finished:
+            yield finished
+
+
+def _next_round(waiting: dict[Job, Query]) -> dict[Job, Query]:
+    """The oldest jobs' queries, as many as fill a round."""
+    chosen, rows = {}, 0
+    for job, query in waiting.items():
+        if rows >= _ROWS_A_ROUND:
+            break
+        chosen[job] = query
+        rows += len(query.inputs) if isinstance(query, ScoreQuery) else 1
+    return chosen
+
+
+def _answer(model: Classifier, queries: dict[Job, Query]) -> Iterator[tuple[Job, Any]]:
+    for fast in (True, False):
+        asked: dict[Job, Sequence[Any]] = {
+            job: query.inputs
+            for job, query in queries.items()
+            if isinstance(query, ScoreQuery) and query.fast is fast
+        }
+        scores, start = model.log_proba([item for inputs in asked.values() for item in inputs], fast), 0
+        for job, inputs in asked.items():
+            yield job, scores[start : start + len(inputs)].copy()
+            start += len(inputs)
+    if wanted := {job: query for job, query in queries.items() if isinstance(query, GainQuery)}:
+        yield from zip(wanted, model.gains(list(wanted.values())), strict=True)

@@ -1,0 +1,65 @@
+"""The `textward` command."""
+
+import os
+import sys
+from typing import NoReturn
+
+from textward import __version__
+from textward.errors import TextwardError, first_line, unknown
+
+VERBS = {
+    "train": ("Train a classifier, with or without a defense, and evaluate it.", "model=bilstm defense=rat"),
+    "evaluate": (
+        "Attack a checkpoint, and score detectors on it.",
+        "checkpoint=runs/a/model.ckpt samples=1000",
+    ),
+    "attack": (
+        "Write adversarial examples against a checkpoint.",
+        "checkpoint=runs/a/model.ckpt attack=pwws",
+    ),
+}
+
+
+def _usage() -> str:
+    verbs = "".join(
+        f"  {verb:10}{about}\n{'':14}textward {verb} {example}\n" for verb, (about, example) in VERBS.items()
+    )
+    return (
+        f"usage: textward VERB [OPTION=VALUE ...]\n\n{verbs}\n`textward VERB --help` lists a verb's options."
+    )
+
+
+def _dispatch(arguments: list[str]) -> None:
+    if not arguments or arguments[0] in ("-h", "--help"):
+        print(_usage())
+    elif arguments[0] == "--version":
+        print(f"textward {__version__}")
+    elif arguments[0] not in VERBS:
+        raise unknown("command", arguments[0], VERBS)
+    elif {"-h", "--help"} & set(arguments):
+        from textward.commands.manual import manual
+
+        print(manual(arguments[0], *VERBS[arguments[0]]))
+    else:
+        from textward.commands.launch import launch
+
+        launch(arguments[0], arguments[1:])
+
+
+def _fail(message: object, code: int = 1) -> NoReturn:
+    print(f"textward: {message}", file=sys.stderr)
+    sys.exit(code)
+
+
+def main(verb: str | None = None) -> None:
+    """Run the command line. With TEXTWARD_DEBUG set, errors keep their tracebacks."""
+    try:
+        _dispatch([verb, *sys.argv[1:]] if verb else sys.argv[1:])
+    except (TextwardError, OSError, KeyboardInterrupt) as error:
+        if os.environ.get("TEXTWARD_DEBUG"):
+            raise
+        if isinstance(error, KeyboardInterrupt):
+            _fail("Stopped. The same command resumes the run.", 130)
+        if isinstance(error, TextwardError):
+            _fail(error)
+        _fail(f"{first_line(error)}. Check the path, its permissions and the free space, then run again.")

@@ -1,0 +1,49 @@
+"""Has Hydra compose a verb's config, and runs the verb once for each job."""
+
+import ctypes
+import os
+import platform
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import hydra
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from textward.commands.overrides import for_hydra, is_sweep
+from textward.errors import TextwardError, first_line
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands large blocks back to the kernel at once, and faulting them in again slows training by a third."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt, trim_threshold, mmap_max = ctypes.CDLL(None).mallopt, -1, -4
+        mallopt(mmap_max, 0)
+        mallopt(trim_threshold, 1 << 30)
+
+
+def launch(verb: str, arguments: list[str]) -> None:
+    _keep_freed_memory()
+    overrides, typed = for_hydra(verb, arguments), sys.argv
+    # So that `_target_` finds a user's module under `textward` as it does under `python train.py`.
+    sys.path.append(str(Path.cwd()))
+    # Hydra would otherwise print errors itself, with tracebacks.
+    os.environ["HYDRA_FULL_ERROR"] = "1"
+
+    @hydra.main(config_path="pkg://textward.configs", config_name=verb, version_base="1.3")
+    def job(config: DictConfig) -> None:
+        plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+        import_module(f"textward.commands.{verb}").run(plain, is_sweep(arguments))
+
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.argv = [typed[0], f"hydra.sweep.dir='{scratch}'", *overrides]
+        try:
+            job()
+        except (HydraException, OmegaConfBaseException) as error:
+            raise TextwardError(f"{first_line(error)}. See `textward {verb} --help`.") from error
+        finally:
+            sys.argv = typed

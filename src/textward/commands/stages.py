@@ -1,0 +1,89 @@
+"""Work that runs share, cached by content: plain models, pools, and attacks on victims."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from textward.attacks import Attack, AttackResult, run_attack
+from textward.attacks.log import write_log
+from textward.commands.config import content_key
+from textward.data import Split
+from textward.defenses import Pool
+from textward.models import Classifier, checkpoint
+from textward.models.neural import NeuralClassifier
+
+if TYPE_CHECKING:
+    from textward.commands.training import Training
+
+
+@dataclass(frozen=True)
+class Cache:
+    root: Path
+
+    @contextmanager
+    def _entry(self, kind: str, key: str) -> Iterator[Path]:
+        """An entry's folder, held against other processes, so that runs that start together build it once."""
+        folder = self.root / f"{kind}-{key}"
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / ".lock")
+        try:
+            held = lock.acquire(blocking=False)
+        except Timeout:
+            print(f"Waiting for another run to finish {folder}", file=sys.stderr)
+            held = lock.acquire()
+        with held:
+            yield folder
+
+    def plain_model(self, training: "Training", title: str) -> Path:
+        with self._entry("model", training.key()) as folder:
+            if (folder / "model.ckpt").exists():
+                print(f"{title}: cached in {folder}", file=sys.stderr)
+            training.fit(folder, title)
+            (folder / "last.ckpt").unlink(missing_ok=True)
+        return folder / "model.ckpt"
+
+    def offer_plain_model(self, training: "Training", model: NeuralClassifier) -> None:
+        """Keep the model of an undefended run, which is the victim that a defended run would train."""
+        with self._entry("model", training.key()) as folder:
+            if not (folder / "model.ckpt").exists():
+                checkpoint.save(model, folder / "model.ckpt")
+
+    def pool(self, pool: Pool, victim: Classifier, train: Split, seed: int) -> Split:
+        key = content_key(
+            [victim.fingerprint(), pool.attack.describe(), pool.share, train.fingerprint(), seed]
+        )
+        with self._entry("pool", key) as folder:
+            return pool.build(victim, train, seed, folder)
+
+    def attack(
+        self, model: Classifier, attack: Attack, split: Split, seed: int, title: str
+    ) -> list[AttackResult]:
+        key = content_key([model.fingerprint(), attack.describe(), split.fingerprint(), seed])
+        with self._entry("attack", key) as folder:
+            log = folder / "results.jsonl"
+            return run_attack(model, attack, split.texts, split.labels, seed=seed, log=log, progress=title)
+
+
+@dataclass(frozen=True)
+class LoggedAttacker:
+    """Runs an evaluation's attacks, each logged in the run's folder. Those on the victim go through the cache."""
+
+    folder: Path
+    seed: int
+    cache: Cache
+    victim: Classifier | None = None
+
+    def __call__(self, model: Classifier, attack: Attack, split: Split, name: str) -> list[AttackResult]:
+        log, title = self.folder / "attacks" / f"{name}.jsonl", f"Attack: {name}"
+        if model is not self.victim:
+            return run_attack(
+                model, attack, split.texts, split.labels, seed=self.seed, log=log, progress=title
+            )
+        results = self.cache.attack(model, attack, split, self.seed, title)
+        write_log(log, results)
+        return results

@@ -1,0 +1,128 @@
+"""One resumable training of one model."""
+
+import logging
+import signal
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lightning import Callback, LightningDataModule, LightningModule, Trainer
+from lightning.pytorch.callbacks import TQDMProgressBar
+from lightning.pytorch.loggers import Logger
+from lightning.pytorch.utilities.exceptions import MisconfigurationException, SIGTERMException
+
+from textward.commands.config import content_key
+from textward.commands.keeper import Keeper
+from textward.commands.tracking import History
+from textward.data import Split
+from textward.data.sources import Corpus
+from textward.defenses import Perturbation
+from textward.errors import TextwardError, first_line
+from textward.models import checkpoint
+from textward.progress import refresh_seconds
+from textward.settings import Component
+
+_SET_HERE = ("logger", "callbacks", "enable_checkpointing", "default_root_dir")
+
+
+class _Bar(TQDMProgressBar):
+    """One bar for each epoch, titled with the model that is training."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__(refresh_rate=1 if refresh_seconds() < 1 else 250)
+        self.title = title
+
+    def on_train_epoch_start(self, trainer: Trainer, *args: Any) -> None:
+        super().on_train_epoch_start(trainer, *args)
+        self.train_progress_bar.set_description(f"{self.title}, epoch {trainer.current_epoch}")
+
+    def init_validation_tqdm(self) -> Any:
+        bar = super().init_validation_tqdm()
+        bar.disable = True
+        return bar
+
+    def get_metrics(self, trainer: Trainer, pl_module: LightningModule) -> dict[str, Any]:
+        return dict(trainer.progress_bar_metrics)
+
+
+def trainer_settings(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The user's arguments to Lightning's Trainer, checked."""
+    checked = Component.of(Trainer, given, "trainer.", _SET_HERE).settings
+    return {name: checked[name] for name in given}
+
+
+@dataclass(frozen=True)
+class Training:
+    """All that decides a plain model's weights."""
+
+    model: Component[LightningModule]
+    data: Component[LightningDataModule]
+    corpus: Corpus
+    trainer: Mapping[str, Any]
+    monitor: str
+    seed: int
+
+    def key(self) -> str:
+        return content_key(
+            [self.model, self.data, self.corpus.fingerprint, self.trainer, self.monitor, self.seed]
+        )
+
+    def make_trainer(self, callbacks: Sequence[Callback] = (), loggers: Sequence[Logger] = ()) -> Trainer:
+        for library in ("lightning.pytorch", "lightning.fabric"):
+            logging.getLogger(library).setLevel(logging.WARNING)
+        warnings.filterwarnings(
+            "ignore", ".*(does not have many workers|LeafSpec|smaller than the logging interval)"
+        )
+        settings = {"enable_model_summary": False, **self.trainer, "enable_checkpointing": bool(callbacks)}
+        try:
+            trainer = Trainer(**settings, callbacks=list(callbacks), logger=list(loggers))
+        except (MisconfigurationException, ValueError, TypeError) as error:
+            raise TextwardError(f"Lightning refuses the trainer settings: {first_line(error)}") from error
+        if trainer.world_size > 1:
+            raise TextwardError("Training on several devices is not supported. Set trainer.devices=1.")
+        return trainer
+
+    def fit(
+        self,
+        folder: Path,
+        title: str,
+        extra: Split | None = None,
+        perturbation: Perturbation | None = None,
+        callbacks: Sequence[Callback] = (),
+        loggers: Sequence[Logger] = (),
+    ) -> None:
+        """Train, or resume, until `folder` has the model.ckpt that was best on validation data."""
+        if (folder / "model.ckpt").exists():
+            return
+        history = History(folder / "metrics.csv")
+        keeper = Keeper(folder / "last.ckpt", history, self.monitor)
+        bars = [_Bar(title)] if self.trainer.get("enable_progress_bar", True) else []
+        trainer = self.make_trainer([*callbacks, *bars, keeper], [history, *loggers])
+        module: Any = self.model.make(seed=self.seed)
+        data: Any = self.data.make(seed=self.seed, extra=extra, perturbation=perturbation)
+        data.corpus = self.corpus
+        resume = keeper.last if keeper.last.exists() else None
+        if resume:
+            checkpoint.read(resume)  # names any damage, and refuses a file that would run code
+        try:
+            trainer.fit(module, datamodule=data, ckpt_path=resume)
+        except SIGTERMException:
+            raise SystemExit(128 + signal.SIGTERM) from None  # Lightning's own exit status would be 0
+        except MisconfigurationException as error:
+            raise TextwardError(f"Lightning refuses the trainer settings: {first_line(error)}") from error
+        except RuntimeError as error:
+            if "DataLoader worker" not in first_line(error):
+                raise
+            raise TextwardError(
+                f"{first_line(error).rstrip('. ')}. The same command resumes; data.num_workers=0 needs less memory."
+            ) from error
+        if keeper.best:
+            module.load_state_dict(keeper.best["weights"])
+        step = keeper.best["step"] if keeper.best else trainer.global_step - 1
+        module.classifier.extras |= {
+            "data": data.identity(),
+            "training": {"step": step, "history": history.rows},
+        }
+        checkpoint.save(module.classifier, folder / "model.ckpt")

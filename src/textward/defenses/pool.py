@@ -1,0 +1,50 @@
+"""Adversarial examples to add to the training data."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from textward.attacks import Attack, run_attack
+from textward.data import Split
+from textward.models import Classifier
+
+_MAX_STEP = 1000
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Successful attacks on training texts, numbering a `share` of the training set."""
+
+    attack: Attack
+    share: float
+
+    def wanted(self, train: Split) -> int:
+        return round(self.share * len(train))
+
+    def build(self, victim: Classifier, train: Split, seed: int, folder: Path | None = None) -> Split:
+        """Attack texts in a seeded, stratified order until there are enough examples, or no more texts.
+
+        An example must change strictly less than the attack's `max_rate`. Logs in `folder` make it resumable.
+        """
+        wanted, order, ceiling = self.wanted(train), train.order(seed), self.attack.max_rate or math.inf
+        texts: list[str] = []
+        labels: list[int] = []
+        tried = 0
+        while len(texts) < wanted and tried < len(train):
+            expected_yield = (len(texts) + 1) / (tried + 1)
+            step = min(_MAX_STEP, math.ceil((wanted - len(texts)) / expected_yield))
+            batch = train.take(order[tried : tried + step])
+            results = run_attack(
+                victim,
+                self.attack,
+                batch.texts,
+                batch.labels,
+                seed=seed,
+                log=folder / f"from-{tried}.jsonl" if folder else None,
+                progress=f"Pool by {self.attack.name}, {len(texts):,} of {wanted:,} so far",
+            )
+            kept = [result for result in results if result.succeeded and result.rate < ceiling]
+            texts += [result.text for result in kept]
+            labels += [result.label for result in kept]
+            tried += len(batch)
+        return Split(texts[:wanted], labels[:wanted])

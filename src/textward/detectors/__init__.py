@@ -1,0 +1,5 @@
+"""Detectors of attacked text."""
+
+from textward.detectors.base import Detector
+
+__all__ = ["Detector"]

@@ -1,0 +1,161 @@
+"""The evaluation protocol: attack the model itself, then measure transfer and detection beside that."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from textward.attacks import Attack, AttackResult
+from textward.attacks.guided import Guided
+from textward.attacks.pwws import PWWS
+from textward.data import Split
+from textward.detectors import Detector
+from textward.detectors.msp import MSP
+from textward.evaluation.detection import attacked_and_clean, detection_figures
+from textward.evaluation.robustness import (
+    Results,
+    correct,
+    successes,
+    summarise,
+    survivors,
+    warnings,
+    worst_case,
+)
+from textward.evaluation.statistics import MIN_FOR_AUC, paired_p_value, rate
+from textward.models import Classifier
+from textward.settings import Count, PositiveShare
+
+_CALIBRATION_TEXTS = 100
+_EXAMPLES = 5
+
+# Runs an attack on texts. Its last argument names the job, for progress bars and logs.
+Attacker = Callable[[Classifier, Attack, Split, str], list[AttackResult]]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """How much to measure.
+
+    Args:
+        samples: how many texts to attack.
+        clean_samples: how many texts give clean accuracy. None: the whole split.
+        detection_samples: how many of the attacked texts detectors see, beside as many other clean ones.
+        paired: score detectors against the originals of the attacked texts instead, as TextDefense does.
+        confident_score: the `target_score` of the high-confidence attack that detectors also face. None: skip it.
+    """
+
+    samples: Count = 500
+    clean_samples: Count | None = None
+    detection_samples: Count = 200
+    paired: bool = False
+    confident_score: PositiveShare | None = 0.02
+
+
+@dataclass
+class Audit:
+    """One evaluation of one model. Each method returns a part of `results.json`."""
+
+    model: Classifier
+    split: Split
+    attacks: Sequence[Attack]
+    settings: Evaluation
+    seed: int
+    attacker: Attacker
+
+    def __post_init__(self) -> None:
+        self.sample = self.split.sample(self.settings.samples, self.seed)
+        self.clean = self.split.sample(self.settings.clean_samples, self.seed)
+        self.correct = correct(self.model, self.clean, "Clean accuracy")
+        self.runs = self._attack(self.model, "")
+
+    def _attack(self, model: Classifier, prefix: str) -> dict[str, Results]:
+        return {
+            attack.name: self.attacker(model, attack, self.sample, prefix + attack.name)
+            for attack in self.attacks
+        }
+
+    def _figures(self, runs: Mapping[str, Results]) -> dict[str, Any]:
+        return {
+            "attacks": {
+                attack.name: summarise(runs[attack.name])
+                | {"settings": attack.describe(), "lexicon": attack.lexicon.name}
+                for attack in self.attacks
+            },
+            "worst_case": worst_case(runs, max(attack.max_rate or 1.0 for attack in self.attacks)),
+        }
+
+    def robustness(self) -> dict[str, Any]:
+        return {
+            **rate(self.correct).fields("clean_accuracy"),
+            **self._figures(self.runs),
+            "warnings": warnings(self.model, self.attacks, self.runs),
+            "classes": self.model.labels,
+            "examples": {
+                name: [asdict(r) for r in run if r.succeeded][:_EXAMPLES] for name, run in self.runs.items()
+            },
+        }
+
+    def transfer(self, victim: Classifier, control: Classifier | None) -> dict[str, Any]:
+        """Accuracy on examples that fool `victim`, and the victim's own figures on the same texts.
+
+        `control` is another plain model: it shows how many examples fail to transfer with no defense at all.
+        """
+        runs = self._attack(victim, "victim-")
+        transfer = {}
+        for name, results in runs.items():
+            examples = successes(results)
+            right = correct(self.model, examples)
+            transfer[name] = rate(right).fields("accuracy")
+            if control is not None:
+                control_right = correct(control, examples)
+                transfer[name] |= rate(control_right).fields("control_accuracy")
+                transfer[name]["control_p_value"] = paired_p_value(right, control_right)
+        victim_correct = correct(victim, self.clean, "Victim's clean accuracy")
+        figures = {
+            **rate(victim_correct).fields("clean_accuracy"),
+            **self._figures(runs),
+            "clean_p_value": paired_p_value(self.correct, victim_correct),
+            "worst_case_p_value": paired_p_value(survivors(self.runs), survivors(runs)),
+        }
+        return {"transfer": transfer, "victim": figures}
+
+    def detection(self, detectors: Sequence[Detector], validation: Split | None) -> dict[str, Any]:
+        """AUC for each detector and attack, and rates at a threshold set on `validation`, if there is any."""
+        if not any(detector.name == MSP.name for detector in detectors):
+            detectors = [*detectors, MSP(self.model)]
+        size = min(self.settings.detection_samples, self.settings.samples)
+        attacked, clean = attacked_and_clean(self.split, size, self.seed)
+        if self.settings.paired:
+            attacked = self.split.sample(size, self.seed)
+        runs = {name: results[: len(attacked)] for name, results in self.runs.items()}
+        quick = (Guided if self.model.has_gradients else PWWS)(max_rate=self.attacks[0].max_rate)
+        if self.settings.confident_score is not None:
+            name, confident = (
+                f"{quick.name}_confident",
+                replace(quick, target_score=self.settings.confident_score),
+            )
+            runs[name] = self.attacker(self.model, confident, attacked, name)
+        if validation is not None:
+            self._calibrate(detectors, quick, validation, min(size, _CALIBRATION_TEXTS))
+
+        figures: dict[str, Any] = {}
+        for detector in detectors:
+            others = (
+                None
+                if self.settings.paired
+                else detector.score(clean.texts, f"{detector.name} on clean texts")
+            )
+            figures[detector.name] = {}
+            for name, results in runs.items():
+                scores = detector.score(successes(results).texts, f"{detector.name} on {name}")
+                baseline = (
+                    detector.score(r.original for r in results if r.succeeded) if others is None else others
+                )
+                figures[detector.name][name] = detection_figures(baseline, scores, detector.threshold)
+        return {"detectors": figures}
+
+    def _calibrate(self, detectors: Sequence[Detector], attack: Attack, validation: Split, size: int) -> None:
+        attacked, clean = attacked_and_clean(validation, size, self.seed)
+        examples = successes(self.attacker(self.model, attack, attacked, "calibration"))
+        if len(examples) >= MIN_FOR_AUC:
+            for detector in detectors:
+                detector.fit(clean.texts, examples.texts)

@@ -1,0 +1,73 @@
+"""Rates, AUC and paired tests, with 95% intervals."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+_Z = 1.959964
+MIN_FOR_AUC = 10  # texts of each kind; from fewer, an AUC is missing rather than a number
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float | None
+    count: int
+    interval: tuple[float, float] | None
+
+    def fields(self, name: str) -> dict[str, Any]:
+        """As `results.json` has it: the fraction, with its count and interval beside it."""
+        return {name: self.value, f"{name}_count": self.count, f"{name}_interval": self.interval}
+
+
+def _wilson(share: float, count: float) -> tuple[float, float]:
+    centre = share + _Z**2 / (2 * count)
+    spread = _Z * math.sqrt(share * (1 - share) / count + _Z**2 / (4 * count**2))
+    scale = 1 + _Z**2 / count
+    return min(share, max(0.0, (centre - spread) / scale)), max(share, min(1.0, (centre + spread) / scale))
+
+
+def rate(hits: Iterable[bool]) -> Estimate:
+    """The share of true values, with Wilson's interval."""
+    values = np.fromiter(hits, bool)
+    if not len(values):
+        return Estimate(None, 0, None)
+    return Estimate(float(values.mean()), len(values), _wilson(float(values.mean()), len(values)))
+
+
+def _placements(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each score, the share of `others` below it. A tie counts half."""
+    others = np.sort(others)
+    return (np.searchsorted(others, scores, "left") + np.searchsorted(others, scores, "right")) / (
+        2 * len(others)
+    )
+
+
+def auc(clean: np.ndarray, adversarial: np.ndarray) -> Estimate:
+    """The chance that an attacked text outscores a clean one. Its count is of attacked texts.
+
+    The interval is Wilson's at the sample size that DeLong's variance implies, so it stays inside [0, 1]
+    and does not shrink to a point at a perfect score.
+    """
+    fewer = min(len(clean), len(adversarial))
+    if fewer < MIN_FOR_AUC:
+        return Estimate(None, len(adversarial), None)
+    above, below = _placements(adversarial, clean), _placements(clean, adversarial)
+    area = float(above.mean())
+    variance = float(above.var(ddof=1) / len(above) + below.var(ddof=1) / len(below))
+    return Estimate(
+        area, len(adversarial), _wilson(area, area * (1 - area) / variance if variance else fewer)
+    )
+
+
+def paired_p_value(first: Iterable[bool], second: Iterable[bool]) -> float:
+    """McNemar's exact two-sided test that two models are right equally often on the same texts."""
+    disagreements = [bool(a) for a, b in zip(first, second, strict=True) if a != b]
+    total, wins = len(disagreements), sum(disagreements)
+    ways = tail = 1
+    for k in range(min(wins, total - wins)):
+        ways = ways * (total - k) // (k + 1)
+        tail += ways
+    return min(1.0, 2 * tail / 2**total)

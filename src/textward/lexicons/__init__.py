@@ -1,0 +1,5 @@
+"""Synonym tables."""
+
+from textward.lexicons.wordnet import WordNet, wordnet
+
+__all__ = ["WordNet", "wordnet"]

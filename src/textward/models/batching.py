@@ -1,0 +1,54 @@
+"""Groups rows into batches, and runs those side by side on a CPU."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+
+T = TypeVar("T")
+
+_MAX_WORKERS = 16  # each holds a batch's activations
+_WORTH_SPLITTING = 256  # tokens
+
+
+def cpu_workers() -> int:
+    return min(torch.get_num_threads(), _MAX_WORKERS)
+
+
+def length_batches(lengths: np.ndarray, tokens: int, workers: int = 1) -> list[list[int]]:
+    """Row numbers, grouped by length into batches of at most `tokens` ids, and enough to occupy `workers`."""
+    tokens = min(tokens, max(_WORTH_SPLITTING, math.ceil(len(lengths) / workers) * int(lengths.max())))
+    batches: list[list[int]] = []
+    room = 0
+    for row in np.argsort(-lengths, kind="stable").tolist():
+        if room <= 0:
+            batches.append([])
+            room = tokens // max(1, int(lengths[row]))
+        batches[-1].append(row)
+        room -= 1
+    return batches
+
+
+def _limit_threads(threads: int) -> None:
+    torch.get_num_threads()  # torch sets a thread up on first use, which would undo the limit
+    # OpenMP's limit belongs to the calling thread. torch.set_num_threads would change the whole process.
+    threadpool_limits(threads, user_api="openmp")
+
+
+@cache
+def _pool(workers: int, threads: int, process: int) -> ThreadPoolExecutor:
+    """One for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(workers, "textward", _limit_threads, (threads,))
+
+
+def run_batches(work: Callable[[list[int]], T], batches: Sequence[list[int]], workers: int) -> list[T]:
+    """A batch to a core is faster than every core on each batch, whose many small steps must all synchronise."""
+    if workers == 1 or len(batches) == 1:
+        return [work(batch) for batch in batches]
+    return list(_pool(workers, torch.get_num_threads() // workers, os.getpid()).map(work, batches))

@@ -1,0 +1,86 @@
+"""The portable checkpoint: tensors and plain containers, read with `weights_only=True`."""
+
+import pickle
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from textward.errors import TextwardError, first_line
+from textward.models.neural import NeuralClassifier
+from textward.models.recurrent import RecurrentNetwork
+from textward.models.vocabulary import Vocabulary
+from textward.storage import replacing
+
+FORMAT_VERSION = 1
+KEY = "textward"  # Lightning's checkpoints hold the same entry beside their own, so they load too
+
+
+def to_state(model: NeuralClassifier) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "kind": model.network.kind,
+        "network": model.network.config(),
+        "weights": dict(model.network.state_dict()),
+        "tokenizer": model.tokenizer.state(),
+        "labels": list(model.labels),
+        "extras": model.extras,
+    }
+
+
+def from_state(state: dict[str, Any]) -> NeuralClassifier:
+    if state["format_version"] > FORMAT_VERSION:
+        raise TextwardError(
+            f"The checkpoint has format {state['format_version']}, and this textward reads up to "
+            f"{FORMAT_VERSION}. Upgrade textward."
+        )
+    # Building a network draws initial weights, which must not move the caller's random stream.
+    with torch.random.fork_rng(devices=[]):
+        network, tokenizer = RecurrentNetwork(**state["network"]), Vocabulary(**state["tokenizer"])
+    network.load_state_dict(state["weights"])
+    return NeuralClassifier(network, tokenizer, state["labels"], state["extras"])
+
+
+def save(model: NeuralClassifier, path: str | Path) -> None:
+    state = to_state(model)
+    state["weights"] = {name: weight.cpu() for name, weight in state["weights"].items()}
+    # Given a path, torch would write the scratch file's name into the archive, and equal models would differ.
+    with replacing(Path(path)) as scratch, scratch.open("wb") as file:
+        torch.save({KEY: state}, file)
+
+
+def read(path: Path) -> Any:
+    """What a checkpoint file holds, once its checksums have been verified, which `torch.load` does not do."""
+    if not path.is_file():
+        raise TextwardError(f"No checkpoint at {path}. Give the path of a run's model.ckpt.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip():
+                raise zipfile.BadZipFile("a checksum does not match")
+        with path.open("rb") as file:
+            return torch.load(file, map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError as error:
+        raise TextwardError(
+            f"{path} holds more than tensors and plain data, so loading it could run code. "
+            "Use a model.ckpt that textward wrote."
+        ) from error
+    except PermissionError:
+        raise
+    except Exception as error:
+        raise TextwardError(
+            f"{path} is damaged or is not a checkpoint ({first_line(error)}). Copy or train it again."
+        ) from error
+
+
+def load(path: Path) -> NeuralClassifier:
+    stored = read(path)
+    if not isinstance(stored, dict) or KEY not in stored:
+        raise TextwardError(
+            f"{path} is not a textward checkpoint. Give a run's model.ckpt, or wrap your own model with "
+            "textward.from_callable."
+        )
+    try:
+        return from_state(stored[KEY])
+    except (KeyError, TypeError, RuntimeError) as error:
+        raise TextwardError(f"{path} is damaged ({first_line(error)}). Copy or train it again.") from error

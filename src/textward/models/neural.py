@@ -1,0 +1,169 @@
+"""The Classifier for a PyTorch network: modes, precision, batching and gradients."""
+
+import copy
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from torch import nn
+
+from textward.models.batching import cpu_workers, length_batches, run_batches
+from textward.models.classifier import Classifier, GainQuery, Precision, View
+from textward.models.network import Network
+from textward.models.tokenizer import Row, Tokenizer, pad, row_lengths, unpack
+from textward.storage import digest
+from textward.text import Swap, Swaps
+
+T = TypeVar("T")
+
+_GPU_TOKENS = 65536  # in a batch
+
+
+def cpu_has_bfloat16() -> bool:
+    """Whether the CPU multiplies bfloat16 in hardware; emulated, it is slower than float32."""
+    return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+
+
+@contextmanager
+def evaluating(module: nn.Module) -> Iterator[None]:
+    """Put `module` in eval mode, then give each of its parts back the mode it had."""
+    modes = [(part, part.training) for part in module.modules()]
+    module.eval()
+    try:
+        yield
+    finally:
+        for part, training in modes:
+            part.training = training
+
+
+class NeuralClassifier(Classifier):
+    """A network with its tokenizer. It leaves modes, gradients and random state as it found them."""
+
+    has_gradients = True
+
+    def __init__(
+        self,
+        network: Network,
+        tokenizer: Tokenizer,
+        labels: Sequence[str],
+        extras: dict[str, Any] | None = None,
+    ) -> None:
+        self.network = network
+        self.tokenizer = tokenizer
+        self.labels = tuple(labels)
+        self.extras = extras or {}  # plain data that travels in the checkpoint
+        self.unknown_token = tokenizer.unknown_token
+        self._fast = network
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.embedding.weight.device
+
+    def fingerprint(self) -> str:
+        weights = hashlib.sha256()
+        for weight in self.network.state_dict().values():
+            weights.update(weight.cpu().numpy().tobytes())
+        return digest([weights.hexdigest(), self.network.config(), self.tokenizer.state(), self.labels])
+
+    def encode(self, texts: Sequence[str]) -> list[Row]:
+        return self.tokenizer.encode(texts)
+
+    def view(self, text: str) -> View:
+        return self.tokenizer.view(text)
+
+    def encode_variants(self, view: View, variants: Sequence[Swaps]) -> list[Row]:
+        return self.tokenizer.encode_variants(view, variants)
+
+    @contextmanager
+    def session(self, precision: Precision = "float32") -> Iterator[str]:
+        if precision == "auto":
+            precision = "bfloat16" if self.device.type == "cpu" and cpu_has_bfloat16() else "float32"
+        with ExitStack() as stack:
+            # A trainer may call from inside inference mode, which blocks gradients, or inside autocast.
+            stack.enter_context(torch.inference_mode(False))
+            stack.enter_context(torch.autocast(self.device.type, enabled=False))
+            if self.device.type == "cuda":
+                stack.enter_context(torch.backends.cudnn.flags(enabled=True, allow_tf32=False))
+            stack.enter_context(evaluating(self.network))
+            for part in self.network.modules():
+                # cuDNN refuses a backward pass in eval mode. With no dropout inside, the modes are the same.
+                if isinstance(part, nn.RNNBase) and not part.dropout:
+                    part.train()
+            stack.callback(setattr, self, "_fast", self._fast)
+            if precision == "bfloat16":
+                self._fast = copy.deepcopy(self.network).requires_grad_(False).bfloat16()
+            yield precision
+
+    def _run(
+        self, rows: Sequence[Row], work: Callable[[list[int], torch.Tensor, torch.Tensor], T]
+    ) -> list[T]:
+        """`work` on each batch of the rows, given their numbers, padded ids and lengths."""
+        device = self.device
+        tokens, workers = (
+            (self.network.cpu_batch_tokens, cpu_workers()) if device.type == "cpu" else (_GPU_TOKENS, 1)
+        )
+
+        def padded(batch: list[int]) -> T:
+            ids, lengths = pad([rows[row] for row in batch], self.tokenizer.pad_id)
+            return work(batch, ids.to(device), lengths.to(device))
+
+        return run_batches(padded, length_batches(row_lengths(rows), tokens, workers), workers)
+
+    def _log_proba(self, inputs: Sequence[Row], fast: bool) -> np.ndarray:
+        network = self._fast if fast else self.network
+
+        @torch.no_grad()
+        def score(
+            batch: list[int], ids: torch.Tensor, lengths: torch.Tensor
+        ) -> tuple[list[int], torch.Tensor]:
+            return batch, network(ids, lengths)
+
+        batches, logits = zip(*self._run(inputs, score), strict=True)
+        return torch.cat(logits).cpu().double().log_softmax(1).numpy()[np.argsort(np.concatenate(batches))]
+
+    def gains(self, queries: Sequence[GainQuery]) -> list[np.ndarray]:
+        rows, owners = zip(*(self.tokenizer.align(query.view, query.swaps) for query in queries), strict=True)
+        gains: dict[int, np.ndarray] = {}
+
+        def estimate(batch: list[int], ids: torch.Tensor, lengths: torch.Tensor) -> None:
+            labels = torch.tensor([queries[row].label for row in batch], device=ids.device)
+            for row, gradient in zip(batch, self._gradients(ids, lengths, labels), strict=True):
+                gains[row] = self._estimate(queries[row], owners[row], gradient)
+
+        self._run(rows, estimate)
+        return [gains[row] for row in range(len(queries))]
+
+    @torch.enable_grad()
+    def _gradients(self, ids: torch.Tensor, lengths: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+        """The gradient of the log-odds against each label, at the embeddings."""
+        embedded = self._fast.embedding(ids).detach().requires_grad_()
+        logits, own = self._fast.classify(embedded, ids, lengths).float(), labels[:, None]
+        log_odds = logits.scatter(1, own, -torch.inf).logsumexp(1) - logits.gather(1, own)[:, 0]
+        return torch.autograd.grad(log_odds.sum(), embedded)[0].float()
+
+    @torch.no_grad()
+    def _estimate(self, query: GainQuery, owners: np.ndarray, gradient: torch.Tensor) -> np.ndarray:
+        """Gradient times (new - old embedding). A word of several pieces counts as their mean."""
+        memo = query.view.memo
+        if memo.get("options") is not query.options:
+            memo["options"], memo["shifts"] = query.options, self._shifts(query.view, query.options)
+        indices, shifts = memo["shifts"]
+        by_word = gradient.new_zeros(len(query.view.document.words) + 1, gradient.shape[1])
+        by_word.index_add_(0, torch.from_numpy(owners + 1).to(self.device), gradient[: len(owners)])
+        return torch.linalg.vecdot(by_word.index_select(0, indices + 1), shifts).cpu().numpy()
+
+    def _shifts(self, view: View, options: Sequence[Swap]) -> tuple[torch.Tensor, torch.Tensor]:
+        indices = torch.from_numpy(np.array([index for index, _ in options])).to(self.device)
+        new = self._vectors([word for _, word in options])
+        return indices, new.sub_(self._vectors(view.words).index_select(0, indices))
+
+    def _vectors(self, words: Sequence[str]) -> torch.Tensor:
+        rows = self.tokenizer.encode_words(words)
+        lengths = row_lengths(rows)
+        ids, starts = (
+            torch.from_numpy(a).to(self.device) for a in (unpack(rows), lengths.cumsum() - lengths)
+        )
+        return nn.functional.embedding_bag(ids, self.network.embedding.weight, starts, mode="mean")

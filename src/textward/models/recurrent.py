@@ -1,0 +1,82 @@
+"""The LSTM and BiLSTM networks."""
+
+from typing import Any
+
+import torch
+from torch import nn
+
+from textward.models.network import Network
+from textward.models.vocabulary import PAD
+
+
+class RecurrentNetwork(Network):
+    """Embeddings, stacked LSTM layers, the maximum over time, and a linear layer.
+
+    Each direction of each layer is its own `nn.LSTM` over a dense batch, with rows reversed within their
+    length for the backward one. Padding then always comes last and cannot reach a real position, and the
+    CPU keeps the fused kernel that a `PackedSequence` would leave.
+    """
+
+    kind = "recurrent"
+    cpu_batch_tokens = 4096
+
+    def __init__(
+        self,
+        vocabulary_size: int,
+        classes: int,
+        embedding_size: int,
+        hidden_size: int,
+        layers: int,
+        bidirectional: bool,
+        dropout: float,
+    ) -> None:
+        super().__init__()
+        self._config = {
+            "vocabulary_size": vocabulary_size,
+            "classes": classes,
+            "embedding_size": embedding_size,
+            "hidden_size": hidden_size,
+            "layers": layers,
+            "bidirectional": bidirectional,
+            "dropout": dropout,
+        }
+        self.words = nn.Embedding(vocabulary_size, embedding_size, padding_idx=PAD)
+        nn.init.normal_(self.words.weight, std=0.1)
+        width = hidden_size * (2 if bidirectional else 1)
+        inputs = [embedding_size] + [width] * (layers - 1)
+        self.forwards = nn.ModuleList(nn.LSTM(size, hidden_size) for size in inputs)
+        self.backwards = nn.ModuleList(nn.LSTM(size, hidden_size) for size in inputs if bidirectional)
+        self.dropout = nn.Dropout(dropout)
+        self.head = nn.Linear(width, classes)
+
+    @property
+    def embedding(self) -> nn.Embedding:
+        return self.words
+
+    def config(self) -> dict[str, Any]:
+        return dict(self._config)
+
+    def classify(self, embedded: torch.Tensor, ids: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        batch, steps = ids.shape
+        step = torch.arange(steps, device=ids.device)[:, None]
+        real = step < lengths
+        mirrored = torch.where(real, lengths - 1 - step, step) * batch + torch.arange(
+            batch, device=ids.device
+        )
+
+        def reverse(states: torch.Tensor) -> torch.Tensor:
+            return states.flatten(0, 1).index_select(0, mirrored.flatten()).view(steps, batch, -1)
+
+        states = self.dropout(embedded).transpose(0, 1).contiguous()
+        for layer, forwards in enumerate(self.forwards):
+            outputs = [forwards(states)[0]]
+            if self.backwards:
+                outputs.append(self.backwards[layer](reverse(states))[0])
+            if layer + 1 < len(self.forwards):
+                states = torch.cat([outputs[0], *map(reverse, outputs[1:])], dim=2)
+        # LSTM outputs lie in (-1, 1), so padding lowered by 2 is never the maximum. Order does not matter to
+        # a maximum, so the last backward outputs stay reversed.
+        lowered = (~real).to(outputs[0].dtype)[:, :, None] * 2
+        pooled = self.dropout(torch.cat([(output - lowered).amax(0) for output in outputs], dim=1))
+        # Logits in bfloat16 would have too few digits to rank edits.
+        return nn.functional.linear(pooled.float(), self.head.weight.float(), self.head.bias.float())

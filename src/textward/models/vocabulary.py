@@ -1,0 +1,89 @@
+"""The tokenizer of word-level networks."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import repeat
+from typing import Any, Self
+
+import numpy as np
+
+from textward.models.classifier import View
+from textward.models.tokenizer import ID_BYTES, Row, pack, row_lengths
+from textward.text import Document, Swaps
+from textward.text.scanner import fold, is_word, tokens
+
+PAD, UNKNOWN = 0, 1
+
+
+class Vocabulary:
+    """One id a token. An edit splices ids into the encoded document instead of tokenising it again."""
+
+    pad_id = PAD
+    unknown_token = "[UNK]"
+
+    def __init__(self, words: Sequence[str], max_length: int) -> None:
+        self.words = list(words)
+        self.max_length = max_length
+        self.ids = {word: number for number, word in enumerate(words, UNKNOWN + 1)}
+        self._encode_word = lru_cache(maxsize=1 << 17)(lambda word: self._row(tokens(word)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.words, self.max_length)
+
+    def __len__(self) -> int:
+        return len(self.words) + 2
+
+    @classmethod
+    def build(cls, texts: Iterable[str], size: int, min_count: int, max_length: int) -> Self:
+        """The commonest tokens. URLs, addresses, handles and long numbers stay out, and so out of checkpoints."""
+        counts: Counter[str] = Counter()
+        for text in texts:
+            counts.update(map(fold, tokens(text)))
+        words = [
+            token
+            for token, count in counts.items()
+            if count >= min_count and (is_word(token) or (len(token) <= 5 and "@" not in token))
+        ]
+        return cls(sorted(words, key=lambda word: (-counts[word], word))[:size], max_length)
+
+    def _row(self, found: Sequence[str]) -> Row:
+        return pack(map(self.ids.get, map(fold, found), repeat(UNKNOWN)))
+
+    def encode(self, texts: Sequence[str]) -> list[Row]:
+        return [self._row(tokens(text)[: self.max_length]) for text in texts]
+
+    def encode_words(self, words: Sequence[str]) -> list[Row]:
+        return [self._encode_word(word) or pack([PAD]) for word in words]
+
+    def view(self, text: str) -> View:
+        document = Document(text)
+        visible = bisect_left(document.places, self.max_length)
+        return View(document, visible, {"row": self._row(document.tokens)})
+
+    def encode_variants(self, view: View, variants: Sequence[Swaps]) -> list[Row]:
+        row, places, window = view.memo["row"], view.document.places, self.max_length * ID_BYTES
+        rows = []
+        for swaps in variants:
+            pieces, kept_from = [], 0
+            for index, new in sorted(swaps):
+                start = places[index] * ID_BYTES
+                pieces += (row[kept_from:start], self._encode_word(new))
+                kept_from = start + ID_BYTES
+            pieces.append(row[kept_from : kept_from + window])
+            rows.append(b"".join(pieces)[:window])
+        return rows
+
+    def align(self, view: View, swaps: Swaps) -> tuple[Row, np.ndarray]:
+        places = view.document.places
+        owners = np.full(len(view.document.tokens), -1)
+        owners[places] = np.arange(len(places))
+        widths = np.ones_like(owners)
+        widths[[places[index] for index, _ in swaps]] = row_lengths(
+            [self._encode_word(new) for _, new in swaps]
+        )
+        return self.encode_variants(view, [swaps])[0], owners.repeat(widths)[: self.max_length]
+
+    def state(self) -> dict[str, Any]:
+        return {"words": self.words, "max_length": self.max_length}

@@ -1,0 +1,23 @@
+"""Progress bars, all in one style."""
+
+import sys
+from typing import Any
+
+from tqdm.auto import tqdm
+
+
+def refresh_seconds() -> float:
+    """How often a bar redraws: seldom in a log file, where every redraw stays."""
+    return 0.1 if sys.stderr.isatty() else 10.0
+
+
+def progress_bar(title: str | None, total: int, done: int = 0) -> Any:
+    """A bar that counts texts. Without a title it is hidden."""
+    return tqdm(
+        desc=title,
+        total=total,
+        initial=done,
+        unit="text",
+        disable=title is None,
+        mininterval=refresh_seconds(),
+    )

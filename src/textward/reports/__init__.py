@@ -1,0 +1,1 @@
+"""Tables, plots and the HTML report, all drawn from a run's record."""

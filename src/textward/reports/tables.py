@@ -1,0 +1,133 @@
+"""A record's figures as tables, for the terminal and the report alike."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+Record = Mapping[str, Any]
+
+_TRAINING_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: dict[str, list[str]]  # the first names the rows
+    note: str = ""
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return list(zip(*self.columns.values(), strict=True))
+
+
+def _number(value: float | None, form: str) -> str:
+    return "-" if value is None else format(value, form)
+
+
+def _estimate(figures: Record, name: str, scale: int = 100, form: str = ".1f") -> str:
+    if figures.get(name) is None:
+        return "-"
+    value, low, high = (format(scale * x, form) for x in (figures[name], *figures[f"{name}_interval"]))
+    return f"{value} ({low}-{high})"
+
+
+def _p(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+
+
+def _training(record: Record) -> Table:
+    rows = [row for row in record["training"]["history"] if "val/accuracy" in row]
+    chosen = record["training"]["step"]
+    rows = [row for row in rows if row in rows[-_TRAINING_ROWS:] or row["step"] == chosen]
+    columns = {
+        "Epoch": [f"{row['epoch']}{' *' * (row['step'] == chosen)}" for row in rows],
+        "Steps": [f"{row['step'] + 1:,}" for row in rows],
+    }
+    for name in dict.fromkeys(name for row in rows for name in row):
+        if name.startswith(("val/", "detect/")) or name.endswith("/success_rate"):
+            heading = name.partition("/")[2].replace("/", "\n").replace("_", "\n")
+            columns[heading] = [_number(row.get(name), ".3f") for row in rows]
+    return Table("Training, on validation data", columns, "* The checkpoint kept. metrics.csv has every row.")
+
+
+def _accuracy(record: Record) -> Table:
+    def column(figures: Record) -> list[str]:
+        return [
+            _estimate(figures, "clean_accuracy"),
+            *(_estimate(attack, "accuracy_under_attack") for attack in figures["attacks"].values()),
+            _estimate(figures["worst_case"], "accuracy_under_attack"),
+            f"{100 * figures['worst_case']['curve_area']:.1f}",
+        ]
+
+    names = [
+        "clean",
+        *(f"under {name}" for name in record["attacks"]),
+        "worst case",
+        "mean over edit budgets",
+    ]
+    columns = {"Accuracy, %": names, "This model": column(record)}
+    note = (
+        f"{record['clean_accuracy_count']:,} clean and {record['worst_case']['accuracy_under_attack_count']:,} "
+        f"attacked {record['data']['split']} texts; 95% intervals in brackets."
+    )
+    if victim := record.get("victim"):
+        columns["Plain victim"] = column(victim)
+        note += f" Paired with the victim: clean {_p(victim['clean_p_value'])}, worst case {_p(victim['worst_case_p_value'])}."
+    return Table("Clean, and with each model itself attacked", columns, note)
+
+
+def _transfer(record: Record) -> Table:
+    rows = record["transfer"]
+    columns = {
+        "Accuracy, %": list(rows),
+        "Re-attack": [_estimate(record["attacks"][name], "accuracy_under_attack") for name in rows],
+        "Transfer": [_estimate(row, "accuracy") for row in rows.values()],
+        "Control": [_estimate(row, "control_accuracy") for row in rows.values()],
+        "Examples": [f"{row['accuracy_count']:,}" for row in rows.values()],
+    }
+    note = "Only re-attack is robustness. Transfer is accuracy on examples that fool the plain victim. "
+    if any("control_accuracy" in row for row in rows.values()):
+        note += "The control, another plain model, shows what those examples yield with no defense."
+    else:
+        note += "No control was run, and even an undefended model resists many such examples: see the option control."
+    return Table("Re-attack beside transfer", columns, note)
+
+
+def _attacks(record: Record) -> Table:
+    rows = record["attacks"].values()
+    columns = {
+        "Attack": list(record["attacks"]),
+        "Success, %": [_estimate(row, "success_rate") for row in rows],
+        "Changed": [_number(row["words_changed"], ".1%") for row in rows],
+        "Queries": [_number(row["queries"], ",.0f") for row in rows],
+        "Out of budget": [str(row["outcomes"]["out_of_budget"]) for row in rows],
+        "Errors": [str(row["outcomes"]["error"]) for row in rows],
+    }
+    caps = dict.fromkeys(f"{row['settings']['max_rate'] or 1:.0%}" for row in rows)
+    lexicons = dict.fromkeys(row["lexicon"] for row in rows)
+    return Table(
+        "Attacks", columns, f"At most {' or '.join(caps)} of words changed; lexicon {', '.join(lexicons)}."
+    )
+
+
+def _detection(record: Record) -> Table:
+    detectors = record["detectors"]
+    first = next(iter(detectors.values()))
+    columns = {"AUC": list(first)}
+    for name, rows in detectors.items():
+        columns[name] = [_estimate(row, "auc", 1, ".2f") for row in rows.values()]
+    columns["Examples"] = [f"{row['auc_count']:,}" for row in first.values()]
+    against = "their originals" if record["config"]["paired"] else "other clean texts"
+    note = f"Successful attacks against {against}. 0.5 is chance; a dash means too few examples."
+    return Table("Detection", columns, note)
+
+
+def tables(record: Record) -> list[Table]:
+    parts = {
+        "training": _training,
+        "clean_accuracy": _accuracy,
+        "transfer": _transfer,
+        "attacks": _attacks,
+        "detectors": _detection,
+    }
+    return [draw(record) for key, draw in parts.items() if key in record]

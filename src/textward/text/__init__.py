@@ -1,0 +1,6 @@
+"""Documents, edits and per-text randomness."""
+
+from textward.text.document import Document, Edit, Swap, Swaps, as_texts
+from textward.text.randomness import text_random
+
+__all__ = ["Document", "Edit", "Swap", "Swaps", "as_texts", "text_random"]

@@ -1,0 +1,61 @@
+"""A text with the spans of its words, and edits to those spans."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from textward.errors import TextwardError
+from textward.text.scanner import is_word, token_matches
+
+# A word's index in its document and what replaces it; "" deletes it. Plain tuples: searches make millions.
+Swap = tuple[int, str]
+Swaps = tuple[Swap, ...]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Word number `index`, which is `original[start:end]`, changed from `old` to `new`."""
+
+    index: int
+    start: int
+    end: int
+    old: str
+    new: str
+
+
+class Document:
+    """The original string, never rebuilt from tokens, so an edit keeps every other character."""
+
+    __slots__ = ("places", "spans", "text", "tokens", "words")
+
+    def __init__(self, text: str) -> None:
+        matches = list(token_matches(text))
+        self.text = text
+        self.tokens: list[str] = [match[0] for match in matches]
+        self.places = [
+            place for place, token in enumerate(self.tokens) if is_word(token)
+        ]  # of words, in tokens
+        self.words = [self.tokens[place] for place in self.places]
+        self.spans: list[tuple[int, int]] = [matches[place].span() for place in self.places]
+
+    def edits(self, swaps: Iterable[Swap]) -> tuple[Edit, ...]:
+        return tuple(Edit(index, *self.spans[index], self.words[index], new) for index, new in sorted(swaps))
+
+    def apply(self, swaps: Iterable[Swap]) -> str:
+        """The text after `swaps`, each of which names a different word."""
+        pieces, kept_from = [], 0
+        for index, new in sorted(swaps):
+            start, end = self.spans[index]
+            pieces += (self.text[kept_from:start], new)
+            kept_from = end
+        return "".join(pieces) + self.text[kept_from:]
+
+
+def as_texts(texts: Iterable[str]) -> list[str]:
+    """Users' texts as a list, refusing what would otherwise be misread in silence."""
+    if isinstance(texts, str | bytes):
+        raise TextwardError("Expected a list of texts, not one string. Write [text].")
+    listed = list(texts)
+    for row, text in enumerate(listed):
+        if not isinstance(text, str):
+            raise TextwardError(f"texts[{row}] is {text!r:.40}, not a string. Fill it in or remove it.")
+    return listed
