@@ -61,12 +61,7 @@ class AttackCallback(Callback):
     ) -> None:
         step = trainer.global_step
         # Under gradient accumulation, several batches end on one step.
-        if (
-            not self.every_n_steps
-            or not step
-            or step % self.every_n_steps
-            or (self._latest or (0,))[0] == step
-        ):
+        if not self.every_n_steps or not step or step % self.every_n_steps or (self._latest or (0,))[0] == step:
             return
         with self._aside(trainer, pl_module) as (model, validation):
             self._latest = step, self.measure(model, validation)
@@ -90,8 +85,7 @@ class AttackCallback(Callback):
         results = run_attack(model, self.attack, sample.texts, sample.labels, seed=self.seed)
         figures = summarise(results)
         metrics = {
-            f"attack/{self.attack.name}/{key}": figures[key]
-            for key in ("success_rate", "accuracy_under_attack")
+            f"attack/{self.attack.name}/{key}": figures[key] for key in ("success_rate", "accuracy_under_attack")
         }
         if self.victim is not None and self._transfer is None:
             self._transfer = successes(

@@ -37,6 +37,4 @@ class DetectionCallback(AttackCallback):
     def more_metrics(self, model: Classifier, results: list[AttackResult], clean: Split) -> Metrics:
         adversarial = successes(results).texts
         detectors = (component.make(model=model) for component in self.detectors)
-        return {
-            f"detect/{d.name}/auc": auc(d.score(clean.texts), d.score(adversarial)).value for d in detectors
-        }
+        return {f"detect/{d.name}/auc": auc(d.score(clean.texts), d.score(adversarial)).value for d in detectors}

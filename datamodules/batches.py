@@ -21,9 +21,7 @@ _BATCHES_SORTED_TOGETHER = 50
 class Batches(Dataset[Batch]):
     """Texts are tokenised once. Only those that a perturbation changes are tokenised again."""
 
-    def __init__(
-        self, split: Split, tokenizer: Tokenizer, perturbation: Perturbation | None, seed: int
-    ) -> None:
+    def __init__(self, split: Split, tokenizer: Tokenizer, perturbation: Perturbation | None, seed: int) -> None:
         self.split, self.tokenizer, self.perturbation, self.seed = split, tokenizer, perturbation, seed
         self.rows = tokenizer.encode(split.texts)
         self.lengths = row_lengths(self.rows)
@@ -32,9 +30,7 @@ class Batches(Dataset[Batch]):
         epoch, numbers = key
         rows = {number: self.rows[number] for number in numbers}
         if self.perturbation:
-            texts = {
-                number: self.perturbation(self.split.texts[number], self.seed, epoch) for number in numbers
-            }
+            texts = {number: self.perturbation(self.split.texts[number], self.seed, epoch) for number in numbers}
             changed = {number: text for number, text in texts.items() if text != self.split.texts[number]}
             rows.update(zip(changed, self.tokenizer.encode(list(changed.values())), strict=True))
         ids, lengths = pad(list(rows.values()), self.tokenizer.pad_id)

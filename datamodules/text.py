@@ -49,17 +49,17 @@ class TextDataModule(LightningDataModule):
         perturbation: Perturbation | None = None,
     ) -> None:
         super().__init__()
-        self.name, self._labels, self.hub_id, self.source = name, labels, hub_id, source
+        self.name: str = name
+        self._labels, self.hub_id, self.source = labels, hub_id, source
         self.validation_share, self.split_seed = validation_share, split_seed
         self.batch_size, self.num_workers = batch_size, num_workers
         self.seed, self.extra, self.perturbation = seed, extra, perturbation
+        self._first_epoch = 0
 
     @classmethod
     def named(cls, name: str, **overrides: Any) -> Self:
         """A built-in data set, such as `imdb`, as its file in `configs/data` describes it."""
-        configs = {
-            file.name.removesuffix(".yaml"): file for file in (files("textward.configs") / "data").iterdir()
-        }
+        configs = {file.name.removesuffix(".yaml"): file for file in (files("textward.configs") / "data").iterdir()}
         if name not in configs:
             raise unknown("data set", name, configs)
         settings = yaml.safe_load(configs[name].read_text(encoding="utf-8"))
@@ -71,14 +71,19 @@ class TextDataModule(LightningDataModule):
         corpus = read_corpus(self.name, self._labels, self.hub_id, self.source)
         splits = corpus.splits
         if "validation" not in splits:
-            splits["train"], splits["validation"] = splits["train"].carve(
-                self.validation_share, self.split_seed
-            )
+            splits["train"], splits["validation"] = splits["train"].carve(self.validation_share, self.split_seed)
         return corpus
 
     def identity(self) -> dict[str, Any]:
         """What a checkpoint records, so that evaluation finds the same data and the same held-out rows."""
         return {"name": self.name, "validation_share": self.validation_share, "split_seed": self.split_seed}
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"epoch": self.trainer.fit_loop.epoch_progress.current.processed if self.trainer else 0}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        # On resuming, Lightning starts the loader before it restores its own count of epochs.
+        self._first_epoch = state_dict["epoch"]
 
     @property
     def training(self) -> Split:
@@ -103,7 +108,10 @@ class TextDataModule(LightningDataModule):
             batches,
             batch_size=None,
             sampler=LengthSampler(
-                batches.lengths, self.batch_size, self.seed if training else None, trainer.current_epoch
+                batches.lengths,
+                self.batch_size,
+                self.seed if training else None,
+                max(self._first_epoch, trainer.current_epoch),
             ),
             num_workers=workers,
             persistent_workers=workers > 0,

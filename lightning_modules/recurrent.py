@@ -50,12 +50,9 @@ class RecurrentModule(ClassifierModule):
 
     def build(self, texts: Sequence[str], labels: Sequence[str]) -> NeuralClassifier:
         settings = self.hparams
-        vocabulary = Vocabulary.build(
-            texts, settings["vocabulary_size"], settings["min_count"], settings["max_length"]
-        )
+        vocabulary = Vocabulary.build(texts, settings["vocabulary_size"], settings["min_count"], settings["max_length"])
         shape = {
-            name: settings[name]
-            for name in ("embedding_size", "hidden_size", "layers", "bidirectional", "dropout")
+            name: settings[name] for name in ("embedding_size", "hidden_size", "layers", "bidirectional", "dropout")
         }
         network = RecurrentNetwork(len(vocabulary), len(labels), **shape)
         if self.vectors:

@@ -25,9 +25,7 @@ MR_LINES = {"train": slice(0, 4265), "validation": slice(4265, -533), "test": sl
 
 
 def write(path: Path, value: Any) -> None:
-    path.write_bytes(
-        lzma.compress(json.dumps(value, sort_keys=True, separators=(",", ":")).encode(), preset=9)
-    )
+    path.write_bytes(lzma.compress(json.dumps(value, sort_keys=True, separators=(",", ":")).encode(), preset=9))
 
 
 def single_words(synsets: list[Any]) -> set[str]:

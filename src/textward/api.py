@@ -50,9 +50,7 @@ def attack(
         chosen = type(recipe)(**recipe.settings() | settings)
     else:
         chosen = Attack.choose_one({"name": recipe, **settings}).make()
-    return run_attack(
-        _checked(model), chosen, texts, labels, seed=seed, progress=chosen.name if progress else None
-    )
+    return run_attack(_checked(model), chosen, texts, labels, seed=seed, progress=chosen.name if progress else None)
 
 
 def detector(name: str, model: Classifier, **settings: Any) -> Detector:
@@ -62,7 +60,5 @@ def detector(name: str, model: Classifier, **settings: Any) -> Detector:
 
 def _checked(model: object) -> Classifier:
     if not isinstance(model, Classifier):
-        raise TextwardError(
-            f"Expected a model from textward.load or from_callable, not {type(model).__name__}."
-        )
+        raise TextwardError(f"Expected a model from textward.load or from_callable, not {type(model).__name__}.")
     return model

@@ -65,15 +65,12 @@ class Component(Generic[T]):
     settings: dict[str, Any]
 
     @classmethod
-    def of(
-        cls, target: type[T], given: Mapping[str, Any], prefix: str, supplied: Collection[str] = ()
-    ) -> Self:
+    def of(cls, target: type[T], given: Mapping[str, Any], prefix: str, supplied: Collection[str] = ()) -> Self:
         """Check `given`. The arguments in `supplied` come later, from the caller of `make`."""
         parameters = {
             name: parameter
             for name, parameter in inspect.signature(target).parameters.items()
-            if name not in supplied
-            and parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+            if name not in supplied and parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
         }
         for name in given:
             if name not in parameters:
@@ -126,9 +123,7 @@ class Method:
             object.__setattr__(self, name, checked(type(self), name, value))
 
     def settings(self) -> dict[str, Any]:
-        return {
-            n: getattr(self, n) for n in inspect.signature(type(self)).parameters if n not in self.supplied
-        }
+        return {n: getattr(self, n) for n in inspect.signature(type(self)).parameters if n not in self.supplied}
 
     def describe(self) -> dict[str, Any]:
         return Component(type(self), self.settings()).describe()
@@ -137,9 +132,7 @@ class Method:
     def built_in(cls) -> dict[str, type[Self]]:
         """The methods of this kind, by name: every subclass in the folder of the base class."""
         package = sys.modules[cls.__module__.rpartition(".")[0]]
-        modules = [
-            import_module(m.name) for m in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
-        ]
+        modules = [import_module(m.name) for m in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")]
         classes = (member for module in modules for _, member in inspect.getmembers(module, inspect.isclass))
         return {found.name: found for found in classes if issubclass(found, cls) and found is not cls}
 
@@ -149,7 +142,7 @@ class Method:
         given = dict(spec) if isinstance(spec, Mapping) else {"name": spec}
         names, target = given.pop("name", None), given.pop("_target_", None)
         if target:
-            classes = [import_class(target, cls)]
+            classes = [import_class(str(target), cls)]
         else:
             known = cls.built_in()
             names = list(dict.fromkeys(map(str, names))) if isinstance(names, list | tuple) else [str(names)]
@@ -161,9 +154,7 @@ class Method:
         if strangers := [name for name in given if name not in options]:
             raise unknown("option", prefix + strangers[0], (prefix + option for option in options))
         return [
-            Component.of(
-                found, {k: v for k, v in (defaults | given).items() if k in own}, prefix, cls.supplied
-            )
+            Component.of(found, {k: v for k, v in (defaults | given).items() if k in own}, prefix, cls.supplied)
             for found, own in takes.items()
         ]
 
@@ -171,7 +162,5 @@ class Method:
     def choose_one(cls, spec: Spec, prefix: str = "", **defaults: Any) -> Component[Self]:
         chosen = cls.choose(spec, prefix, **defaults)
         if len(chosen) != 1:
-            raise TextwardError(
-                f"Name one {cls.name} here, not {len(chosen)}, as in {prefix.rstrip('.')}=NAME."
-            )
+            raise TextwardError(f"Name one {cls.name} here, not {len(chosen)}, as in {prefix.rstrip('.')}=NAME.")
         return chosen[0]

@@ -23,10 +23,14 @@ class ScoreQuery:
 Job = Generator[ScoreQuery | GainQuery, Any, AttackResult]
 
 
-def attack_text(model: Classifier, attack: Attack, index: int, text: str, label: int, seed: int) -> Job:
-    """Turn a search's queries into the model's, without repeats, and check whatever it claims."""
+def attack_text(model: Classifier, attack: Attack, index: int, text: str, label: int, seed: int, fast: bool) -> Job:
+    """Turn a search's queries into the model's, without repeats, and check whatever it claims.
+
+    `fast` says that the search has coarser arithmetic than the verdicts.
+    """
     view = model.view(text)
-    [clean] = yield ScoreQuery(model.encode_variants(view, [()]), fast=False)
+    unchanged = model.encode_variants(view, [()])
+    [clean] = yield ScoreQuery(unchanged, fast=False)
     queries = 1
 
     def result(outcome: Outcome, log_proba: np.ndarray = clean, swaps: Swaps = ()) -> AttackResult:
@@ -53,7 +57,7 @@ def attack_text(model: Classifier, attack: Attack, index: int, text: str, label:
     rng = text_random(text, "attack", seed)
     target = Target(view.words, candidates, max_edits, attack.goal_score, model.unknown_token, rng)
     search = attack.search(target)
-    known: dict[Hashable, np.ndarray] = {}
+    known: dict[Hashable, np.ndarray] = {} if fast else {unchanged[0]: clean}
     reply: Any = None
     while True:
         try:
@@ -76,7 +80,7 @@ def attack_text(model: Classifier, attack: Attack, index: int, text: str, label:
 
         if isinstance(query, Scores):
             if new:
-                known.update(zip(new, (yield ScoreQuery(new, fast=True)), strict=True))
+                known.update(zip(new, (yield ScoreQuery(new, fast)), strict=True))
             reply = attack.judge(np.array([known[item] for item in inputs]).reshape(-1, len(clean)), label)
         elif isinstance(query, Gains):
             reply = yield GainQuery(view, query.swaps, label, query.options)

@@ -14,9 +14,7 @@ class RandomSwap(Attack):
 
     def search(self, target: Target) -> Search:
         swaps: Swaps = ()
-        for index in target.rng.sample(
-            list(target.candidates), min(target.max_edits, len(target.candidates))
-        ):
+        for index in target.rng.sample(list(target.candidates), min(target.max_edits, len(target.candidates))):
             swaps = (*swaps, (index, target.rng.choice(target.candidates[index])))
             answer = yield Scores([swaps])
             if answer.met[0]:

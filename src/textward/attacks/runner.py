@@ -43,11 +43,9 @@ def run_attack(
 
     done = _resume(log, texts, classes) if log else {}
     # Texts of like length share batches. This also makes the batches the same for any order of the input.
-    rows = sorted(
-        set(range(len(texts))) - set(done), key=lambda row: (-len(texts[row]), texts[row], classes[row])
-    )
-    jobs = (attack_text(model, attack, row, texts[row], classes[row], seed) for row in rows)
-    with model.session(attack.precision), progress_bar(progress, len(texts), len(done)) as bar:
+    rows = sorted(set(range(len(texts))) - set(done), key=lambda row: (-len(texts[row]), texts[row], classes[row]))
+    with model.session(attack.precision) as precision, progress_bar(progress, len(texts), len(done)) as bar:
+        jobs = (attack_text(model, attack, row, texts[row], classes[row], seed, precision != "float32") for row in rows)
         for finished in _drive(model, jobs):
             done |= {result.index: result for result in finished}
             bar.update(len(finished))
@@ -101,9 +99,7 @@ def _next_round(waiting: dict[Job, Query]) -> dict[Job, Query]:
 def _answer(model: Classifier, queries: dict[Job, Query]) -> Iterator[tuple[Job, Any]]:
     for fast in (True, False):
         asked: dict[Job, Sequence[Any]] = {
-            job: query.inputs
-            for job, query in queries.items()
-            if isinstance(query, ScoreQuery) and query.fast is fast
+            job: query.inputs for job, query in queries.items() if isinstance(query, ScoreQuery) and query.fast is fast
         }
         scores, start = model.log_proba([item for inputs in asked.values() for item in inputs], fast), 0
         for job, inputs in asked.items():

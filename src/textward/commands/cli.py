@@ -24,9 +24,7 @@ def _usage() -> str:
     verbs = "".join(
         f"  {verb:10}{about}\n{'':14}textward {verb} {example}\n" for verb, (about, example) in VERBS.items()
     )
-    return (
-        f"usage: textward VERB [OPTION=VALUE ...]\n\n{verbs}\n`textward VERB --help` lists a verb's options."
-    )
+    return f"usage: textward VERB [OPTION=VALUE ...]\n\n{verbs}\n`textward VERB --help` lists a verb's options."
 
 
 def _dispatch(arguments: list[str]) -> None:

@@ -42,15 +42,11 @@ def read_options(cls: type[T], config: Mapping[str, Any], groups: Collection[str
     return Component.of(cls, {name: value for name, value in config.items() if name not in groups}, "").make()
 
 
-def component(
-    config: Mapping[str, Any], group: str, base: type[T], supplied: Collection[str] = ()
-) -> Component[T]:
+def component(config: Mapping[str, Any], group: str, base: type[T], supplied: Collection[str] = ()) -> Component[T]:
     """The class that a group's `_target_` names, with the group's settings."""
     settings = dict(config[group])
     if "_target_" not in settings:
-        raise TextwardError(
-            f"The chosen {group} has no setting '{next(iter(settings))}'. Choose another {group}=."
-        )
+        raise TextwardError(f"The chosen {group} has no setting '{next(iter(settings))}'. Choose another {group}=.")
     return Component.of(import_class(settings.pop("_target_"), base), settings, f"{group}.", supplied)
 
 

@@ -38,16 +38,12 @@ def run(config: dict[str, Any], sweep: bool) -> None:
         if source
     }
     resolved = {**asdict(options), "data": subject.data, **auditor.describe()}
-    key = content_key(
-        resolved | subject.contents() | {option: peer.fingerprint() for option, peer in peers.items()}
-    )
+    key = content_key(resolved | subject.contents() | {option: peer.fingerprint() for option, peer in peers.items()})
     name = f"evaluate-{subject.data.settings['name']}"
 
     def work(folder: Path) -> dict[str, Any]:
         split, validation = subject.splits[options.split], subject.splits.get("validation")
-        figures = auditor.run(
-            folder, subject.model, split, validation, peers.get("victim"), peers.get("control")
-        )
+        figures = auditor.run(folder, subject.model, split, validation, peers.get("victim"), peers.get("control"))
         return new_record(name, plain(resolved), subject.corpus, options.split) | figures
 
     run_in_folder(name, key, options, resolved, sweep, work)

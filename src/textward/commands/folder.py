@@ -40,9 +40,7 @@ def run_in_folder(
     try:
         held = FileLock(folder / _LOCK).acquire(blocking=False)
     except Timeout:
-        raise TextwardError(
-            f"Another process is writing to {folder}. Wait, or choose another output_dir."
-        ) from None
+        raise TextwardError(f"Another process is writing to {folder}. Wait, or choose another output_dir.") from None
     with held:
         _refuse_if_taken(folder, key)
         write_text(folder / _OWNER, key)
@@ -50,9 +48,7 @@ def run_in_folder(
         if results.exists():
             print(f"This run has already finished, in {folder}.")
         else:
-            write_text(
-                folder / "config.yaml", yaml.safe_dump(plain(config), sort_keys=False, allow_unicode=True)
-            )
+            write_text(folder / "config.yaml", yaml.safe_dump(plain(config), sort_keys=False, allow_unicode=True))
             write_json(results, work(folder))
         record = read_record(results)
         write_report(record, folder / "report.html")
@@ -64,10 +60,6 @@ def _refuse_if_taken(folder: Path, key: str) -> None:
         raise TextwardError(f"output_dir={folder} is a file. Name a folder.")
     if (folder / _OWNER).exists():
         if (folder / _OWNER).read_text(encoding="utf-8") != key:
-            raise TextwardError(
-                f"{folder} holds a run with other settings or inputs. Choose another output_dir."
-            )
+            raise TextwardError(f"{folder} holds a run with other settings or inputs. Choose another output_dir.")
     elif taken := [output for output in _OUTPUTS if (folder / output).exists()]:
-        raise TextwardError(
-            f"{folder} already holds {taken[0]}, from something else. Choose another output_dir."
-        )
+        raise TextwardError(f"{folder} already holds {taken[0]}, from something else. Choose another output_dir.")

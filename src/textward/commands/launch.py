@@ -18,7 +18,11 @@ from textward.commands.overrides import for_hydra, is_sweep
 from textward.errors import TextwardError, first_line
 
 
-def _keep_freed_memory() -> None:
+class _Stop(BaseException):
+    """Carries a user's error past Hydra, which would print its own account of it and go on with a sweep."""
+
+
+def keep_freed_memory() -> None:
     """glibc hands large blocks back to the kernel at once, and faulting them in again slows training by a third."""
     if platform.libc_ver()[0] == "glibc":
         mallopt, trim_threshold, mmap_max = ctypes.CDLL(None).mallopt, -1, -4
@@ -27,7 +31,7 @@ def _keep_freed_memory() -> None:
 
 
 def launch(verb: str, arguments: list[str]) -> None:
-    _keep_freed_memory()
+    keep_freed_memory()
     overrides, typed = for_hydra(verb, arguments), sys.argv
     # So that `_target_` finds a user's module under `textward` as it does under `python train.py`.
     sys.path.append(str(Path.cwd()))
@@ -37,12 +41,17 @@ def launch(verb: str, arguments: list[str]) -> None:
     @hydra.main(config_path="pkg://textward.configs", config_name=verb, version_base="1.3")
     def job(config: DictConfig) -> None:
         plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-        import_module(f"textward.commands.{verb}").run(plain, is_sweep(arguments))
+        try:
+            import_module(f"textward.commands.{verb}").run(plain, is_sweep(arguments))
+        except (TextwardError, OSError) as error:
+            raise _Stop(error) from error
 
     with tempfile.TemporaryDirectory() as scratch:
         sys.argv = [typed[0], f"hydra.sweep.dir='{scratch}'", *overrides]
         try:
             job()
+        except _Stop as stop:
+            raise stop.args[0] from stop.args[0].__cause__
         except (HydraException, OmegaConfBaseException) as error:
             raise TextwardError(f"{first_line(error)}. See `textward {verb} --help`.") from error
         finally:

@@ -39,9 +39,7 @@ def for_hydra(verb: str, arguments: list[str]) -> list[str]:
         elif argument in _FLAGS_WITH_VALUE:
             flags += [argument, next(rest, "")]
         elif not equals or not re.fullmatch(r"[\w./]+", key, re.ASCII):
-            raise TextwardError(
-                f"Cannot read '{argument}'. Write options as name=value, as in defense.trr=0.25."
-            )
+            raise TextwardError(f"Cannot read '{argument}'. Write options as name=value, as in defense.trr=0.25.")
         elif key in _SEVERAL and key in known and value.startswith("["):
             overrides.append(f"++{key}.name={value}")
         elif key in known or "/" in key:

@@ -54,15 +54,11 @@ class Cache:
                 checkpoint.save(model, folder / "model.ckpt")
 
     def pool(self, pool: Pool, victim: Classifier, train: Split, seed: int) -> Split:
-        key = content_key(
-            [victim.fingerprint(), pool.attack.describe(), pool.share, train.fingerprint(), seed]
-        )
+        key = content_key([victim.fingerprint(), pool.attack.describe(), pool.share, train.fingerprint(), seed])
         with self._entry("pool", key) as folder:
             return pool.build(victim, train, seed, folder)
 
-    def attack(
-        self, model: Classifier, attack: Attack, split: Split, seed: int, title: str
-    ) -> list[AttackResult]:
+    def attack(self, model: Classifier, attack: Attack, split: Split, seed: int, title: str) -> list[AttackResult]:
         key = content_key([model.fingerprint(), attack.describe(), split.fingerprint(), seed])
         with self._entry("attack", key) as folder:
             log = folder / "results.jsonl"
@@ -81,9 +77,7 @@ class LoggedAttacker:
     def __call__(self, model: Classifier, attack: Attack, split: Split, name: str) -> list[AttackResult]:
         log, title = self.folder / "attacks" / f"{name}.jsonl", f"Attack: {name}"
         if model is not self.victim:
-            return run_attack(
-                model, attack, split.texts, split.labels, seed=self.seed, log=log, progress=title
-            )
+            return run_attack(model, attack, split.texts, split.labels, seed=self.seed, log=log, progress=title)
         results = self.cache.attack(model, attack, split, self.seed, title)
         write_log(log, results)
         return results

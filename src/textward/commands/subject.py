@@ -59,9 +59,7 @@ def _data_config(given: Mapping[str, Any], model: Classifier) -> dict[str, Any]:
     if "_target_" in given:
         return {**trained_on, **given} if given.get("name") == trained_on.get("name") else dict(given)
     if trained_on.get("name") not in groups("evaluate")["data"]:
-        raise TextwardError(
-            "The model does not name a built-in data set. Say which data to use, as in data=imdb."
-        )
+        raise TextwardError("The model does not name a built-in data set. Say which data to use, as in data=imdb.")
     preset = Path(configs.__file__).parent / "data" / f"{trained_on['name']}.yaml"
     return {**yaml.safe_load(preset.read_text(encoding="utf-8")), **trained_on, **given}
 
@@ -76,14 +74,10 @@ class Subject:
     @classmethod
     def load(cls, options: SubjectOptions, config: Mapping[str, Any]) -> "Subject":
         model = api.load(options.checkpoint, options.device)
-        data: Any = component(
-            {"data": _data_config(config.get("data") or {}, model)}, "data", object, DATA_SUPPLIED
-        )
+        data: Any = component({"data": _data_config(config.get("data") or {}, model)}, "data", object, DATA_SUPPLIED)
         corpus = data.make().corpus
         classes = match_classes(corpus.labels, model.labels, options.label_map)
-        splits = {
-            name: Split(s.texts, [classes[label] for label in s.labels]) for name, s in corpus.splits.items()
-        }
+        splits = {name: Split(s.texts, [classes[label] for label in s.labels]) for name, s in corpus.splits.items()}
         return cls(model, data, corpus, splits)
 
     def contents(self) -> dict[str, Any]:

@@ -41,13 +41,9 @@ class History(Logger):
 
 
 def flatten(values: Mapping[str, Any], joiner: str, prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in values.items():
-        flat |= (
-            flatten(value, joiner, prefix + name + joiner)
-            if isinstance(value, Mapping)
-            else {prefix + name: value}
-        )
+        flat |= flatten(value, joiner, prefix + name + joiner) if isinstance(value, Mapping) else {prefix + name: value}
     return flat
 
 
@@ -63,9 +59,7 @@ class WeightsAndBiases:
     offline: bool = False
 
     def __post_init__(self) -> None:
-        if (
-            getattr(find_spec("wandb"), "origin", None) is None
-        ):  # a folder of W&B's logs is found, with no origin
+        if getattr(find_spec("wandb"), "origin", None) is None:  # a folder of W&B's logs is found, with no origin
             raise TextwardError("logger=wandb needs the wandb package. Run: pip install wandb")
 
     @contextmanager

@@ -47,9 +47,7 @@ class TrainJob:
     """Checks every setting and input when it is made, so that a mistake costs no training time."""
 
     def __init__(self, config: dict[str, Any], sweep: bool) -> None:
-        options = read_options(
-            Options, config | {"control": str(config.get("control", "auto"))}, groups("train")
-        )
+        options = read_options(Options, config | {"control": str(config.get("control", "auto"))}, groups("train"))
         if options.split == "auto":
             options = replace(options, split="validation" if sweep else "test")
         self.options, self.cache = options, Cache(options.cache_dir)
@@ -58,9 +56,7 @@ class TrainJob:
         defense = Defense.choose_one(config["defense"], "defense.")
         self.defense = defense.make()
         self.pool, self.perturbation = self.defense.pool(), self.defense.perturbation()
-        self.callback = (
-            component(config, "callbacks", Callback, ("seed", "victim")) if config["callbacks"] else None
-        )
+        self.callback = component(config, "callbacks", Callback, ("seed", "victim")) if config["callbacks"] else None
         if self.callback:
             self.callback.make()
         logger = component(config, "logger", WeightsAndBiases) if config["logger"] else None
@@ -75,12 +71,8 @@ class TrainJob:
         self.wants_control = options.control.lower() == "true" or (
             options.control == "auto" and not self.defense.victim
         )
-        named_control = (
-            None if options.control.lower() in ("auto", "true", "false", "none") else options.control
-        )
-        if (named_control or options.control.lower() == "true") and not (
-            self.defended or self.defense.victim
-        ):
+        named_control = None if options.control.lower() in ("auto", "true", "false", "none") else options.control
+        if (named_control or options.control.lower() == "true") and not (self.defended or self.defense.victim):
             raise TextwardError("A control is for transfer accuracy. Add a defense, or defense.victim=CKPT.")
         self.peers = {
             option: load_peer(source, option, self.training.corpus.labels, self.device)
@@ -88,9 +80,7 @@ class TrainJob:
             if source
         }
 
-        self.name = (
-            f"{HydraConfig.get().runtime.choices['model']}-{data.settings['name']}-{self.defense.name}"
-        )
+        self.name = f"{HydraConfig.get().runtime.choices['model']}-{data.settings['name']}-{self.defense.name}"
         parts = {
             "model": model,
             "data": data,
@@ -107,9 +97,7 @@ class TrainJob:
     def key(self) -> str:
         peers = {option: peer.fingerprint() for option, peer in self.peers.items()}
         defense = self.defense.describe() | {"victim": None}
-        return content_key(
-            self.config | {"defense": defense, "corpus": self.training.corpus.fingerprint} | peers
-        )
+        return content_key(self.config | {"defense": defense, "corpus": self.training.corpus.fingerprint} | peers)
 
     def work(self, folder: Path) -> dict[str, Any]:
         record = new_record(self.name, plain(self.config), self.training.corpus, self.options.split)
@@ -117,9 +105,7 @@ class TrainJob:
             self._train_and_evaluate(folder, record, [logger] if logger else [])
             if logger:
                 figures = {part: value for part, value in record.items() if part not in ("config", "data")}
-                numbers = {
-                    name: value for name, value in flatten(figures, "/").items() if isinstance(value, float)
-                }
+                numbers = {name: value for name, value in flatten(figures, "/").items() if isinstance(value, float)}
                 logger.experiment.summary.update(numbers)
         return record
 
@@ -140,7 +126,9 @@ class TrainJob:
             "attack": plain(self.pool.attack.describe()),
         }
         if len(examples) < wanted:
-            shortfall = f"The training data yields only {len(examples):,} of the {wanted:,} adversarial examples wanted."
+            shortfall = (
+                f"The training data yields only {len(examples):,} of the {wanted:,} adversarial examples wanted."
+            )
             record["warnings"].append(shortfall)
             print(shortfall, file=sys.stderr)
         return examples
@@ -162,9 +150,7 @@ class TrainJob:
         control = self.peers.get("control")
         if victim is not None and self.wants_control:
             control = self._plain_model("Control", seed + 1)
-        figures = self.auditor.run(
-            folder, model, splits[self.options.split], splits["validation"], victim, control
-        )
+        figures = self.auditor.run(folder, model, splits[self.options.split], splits["validation"], victim, control)
         record |= figures | {"warnings": record["warnings"] + figures["warnings"]}
 
 

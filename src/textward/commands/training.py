@@ -1,7 +1,6 @@
 """One resumable training of one model."""
 
 import logging
-import signal
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Any
 from lightning import Callback, LightningDataModule, LightningModule, Trainer
 from lightning.pytorch.callbacks import TQDMProgressBar
 from lightning.pytorch.loggers import Logger
-from lightning.pytorch.utilities.exceptions import MisconfigurationException, SIGTERMException
+from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from textward.commands.config import content_key
 from textward.commands.keeper import Keeper
@@ -65,16 +64,12 @@ class Training:
     seed: int
 
     def key(self) -> str:
-        return content_key(
-            [self.model, self.data, self.corpus.fingerprint, self.trainer, self.monitor, self.seed]
-        )
+        return content_key([self.model, self.data, self.corpus.fingerprint, self.trainer, self.monitor, self.seed])
 
     def make_trainer(self, callbacks: Sequence[Callback] = (), loggers: Sequence[Logger] = ()) -> Trainer:
         for library in ("lightning.pytorch", "lightning.fabric"):
             logging.getLogger(library).setLevel(logging.WARNING)
-        warnings.filterwarnings(
-            "ignore", ".*(does not have many workers|LeafSpec|smaller than the logging interval)"
-        )
+        warnings.filterwarnings("ignore", ".*(does not have many workers|LeafSpec|smaller than the logging interval)")
         settings = {"enable_model_summary": False, **self.trainer, "enable_checkpointing": bool(callbacks)}
         try:
             trainer = Trainer(**settings, callbacks=list(callbacks), logger=list(loggers))
@@ -108,8 +103,9 @@ class Training:
             checkpoint.read(resume)  # names any damage, and refuses a file that would run code
         try:
             trainer.fit(module, datamodule=data, ckpt_path=resume)
-        except SIGTERMException:
-            raise SystemExit(128 + signal.SIGTERM) from None  # Lightning's own exit status would be 0
+        except SystemExit:
+            # Lightning exits by itself on Ctrl-C, and on SIGTERM does so with the status of success.
+            raise KeyboardInterrupt from None
         except MisconfigurationException as error:
             raise TextwardError(f"Lightning refuses the trainer settings: {first_line(error)}") from error
         except RuntimeError as error:

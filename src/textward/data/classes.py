@@ -18,9 +18,7 @@ def _are_numbered(names: Sequence[str]) -> bool:
     return all(name.casefold().removeprefix("label_") == str(number) for number, name in enumerate(names))
 
 
-def match_classes(
-    data: Sequence[str], model: Sequence[str], label_map: Mapping[str, str] | None = None
-) -> list[int]:
+def match_classes(data: Sequence[str], model: Sequence[str], label_map: Mapping[str, str] | None = None) -> list[int]:
     """For each of the data's classes, the number of the model's class.
 
     Positions decide only where one side has numbers for names, such as LABEL_0 and LABEL_1.

@@ -34,11 +34,10 @@ def read_corpus(name: str, labels: Sequence[str], hub_id: str | None, source: So
     """`auto` takes the TEXTWARD_DATA folder if it is set, and otherwise the Hub. Embedded data needs neither."""
     root = os.environ.get("TEXTWARD_DATA")
     folder, embedded = Path(root or "").expanduser() / name, EMBEDDED / f"{name}.json.xz"
-    if source == "auto":
-        if embedded.exists() and not (root and folder.exists()):
-            source = "embedded"
-        else:
-            source = "local" if root else "hub"
+    if source == "auto" and embedded.exists() and not (root and folder.exists()):
+        source = "embedded"
+    elif source == "auto":
+        source = "local" if root else "hub"
     if source == "embedded":
         if not embedded.exists():
             raise TextwardError(f"The package does not embed {name}. Use data.source=auto.")
@@ -47,9 +46,7 @@ def read_corpus(name: str, labels: Sequence[str], hub_id: str | None, source: So
         tables, origin = _read_folder(folder), f"TEXTWARD_DATA/{name}"
     else:
         tables, origin = _read_hub(name, hub_id), f"Hugging Face Hub, {hub_id}"
-    splits = {
-        split: _as_split(table, labels, f"the {split} split of {name}") for split, table in tables.items()
-    }
+    splits = {split: _as_split(table, labels, f"the {split} split of {name}") for split, table in tables.items()}
     return Corpus(splits, tuple(labels), origin)
 
 
@@ -92,14 +89,10 @@ def _read_hub(name: str, hub_id: str | None) -> dict[str, Any]:
 def _as_split(table: Mapping[str, list[Any]], labels: Sequence[str], where: str) -> Split:
     for column in ("text", "label"):
         if column not in table:
-            raise TextwardError(
-                f"There is no column '{column}' in {where}, only: {', '.join(table)}. Rename one."
-            )
+            raise TextwardError(f"There is no column '{column}' in {where}, only: {', '.join(table)}. Rename one.")
     if not table["text"]:
         raise TextwardError(f"There are no rows in {where}.")
     for row, text in enumerate(table["text"], 1):
         if not isinstance(text, str):
-            raise TextwardError(
-                f"Row {row} of {where} has {text!r:.40} for its text. Fill it in or remove the row."
-            )
+            raise TextwardError(f"Row {row} of {where} has {text!r:.40} for its text. Fill it in or remove the row.")
     return Split(table["text"], as_labels(table["label"], labels, f"Row {{}} of {where}", first=1))

@@ -57,9 +57,7 @@ class Split:
         return digest([texts.hexdigest(), self.labels])
 
 
-def as_labels(
-    values: Iterable[Any], classes: Sequence[str], where: str = "labels[{}]", first: int = 0
-) -> list[int]:
+def as_labels(values: Iterable[Any], classes: Sequence[str], where: str = "labels[{}]", first: int = 0) -> list[int]:
     """Class numbers, from numbers or class names. `where` and `first` tell how errors name a row."""
     numbers: dict[Any, int] = {key: number for number, name in enumerate(classes) for key in (name, number)}
     labels = []

@@ -68,10 +68,7 @@ class Audit:
         self.runs = self._attack(self.model, "")
 
     def _attack(self, model: Classifier, prefix: str) -> dict[str, Results]:
-        return {
-            attack.name: self.attacker(model, attack, self.sample, prefix + attack.name)
-            for attack in self.attacks
-        }
+        return {attack.name: self.attacker(model, attack, self.sample, prefix + attack.name) for attack in self.attacks}
 
     def _figures(self, runs: Mapping[str, Results]) -> dict[str, Any]:
         return {
@@ -89,9 +86,7 @@ class Audit:
             **self._figures(self.runs),
             "warnings": warnings(self.model, self.attacks, self.runs),
             "classes": self.model.labels,
-            "examples": {
-                name: [asdict(r) for r in run if r.succeeded][:_EXAMPLES] for name, run in self.runs.items()
-            },
+            "examples": {name: [asdict(r) for r in run if r.succeeded][:_EXAMPLES] for name, run in self.runs.items()},
         }
 
     def transfer(self, victim: Classifier, control: Classifier | None) -> dict[str, Any]:
@@ -139,17 +134,11 @@ class Audit:
 
         figures: dict[str, Any] = {}
         for detector in detectors:
-            others = (
-                None
-                if self.settings.paired
-                else detector.score(clean.texts, f"{detector.name} on clean texts")
-            )
+            others = None if self.settings.paired else detector.score(clean.texts, f"{detector.name} on clean texts")
             figures[detector.name] = {}
             for name, results in runs.items():
                 scores = detector.score(successes(results).texts, f"{detector.name} on {name}")
-                baseline = (
-                    detector.score(r.original for r in results if r.succeeded) if others is None else others
-                )
+                baseline = detector.score(r.original for r in results if r.succeeded) if others is None else others
                 figures[detector.name][name] = detection_figures(baseline, scores, detector.threshold)
         return {"detectors": figures}
 

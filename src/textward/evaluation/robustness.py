@@ -57,9 +57,7 @@ def worst_case(runs: Mapping[str, Results], max_rate: float) -> dict[str, Any]:
 
     budgets = np.linspace(0, max_rate, _CURVE_POINTS).tolist()
     texts = list(zip(*runs.values(), strict=True))
-    curve = np.array(
-        [[all(holds(r, budget) for r in results) for results in texts] for budget in budgets]
-    ).mean(1)
+    curve = np.array([[all(holds(r, budget) for r in results) for results in texts] for budget in budgets]).mean(1)
     return {
         **rate(survivors(runs)).fields("accuracy_under_attack"),
         "curve": {"budget": budgets, "accuracy": curve.tolist()},
@@ -72,17 +70,13 @@ def warnings(model: Classifier, attacks: Sequence[Attack], runs: Mapping[str, Re
     found = []
     texts = [result.original for result in next(iter(runs.values()))[:32]]
     if not np.allclose(model.predict_proba(texts), model.predict_proba(texts), atol=1e-4):
-        found.append(
-            "The model's outputs are random. That misleads these attacks, so it may be weaker than it looks."
-        )
+        found.append("The model's outputs are random. That misleads these attacks, so it may be weaker than it looks.")
     held = {name: [not result.succeeded for result in results] for name, results in runs.items()}
     for white in (attack.name for attack in attacks if attack.needs_gradients):
         for black in (attack.name for attack in attacks if not attack.needs_gradients):
             gap = np.mean(held[white]) - np.mean(held[black])
             if gap > _CLEARLY_WORSE and paired_p_value(held[white], held[black]) < 0.05:
-                found.append(
-                    f"{white} did clearly worse than the black-box {black}: the gradients may be masked."
-                )
+                found.append(f"{white} did clearly worse than the black-box {black}: the gradients may be masked.")
     for name, results in runs.items():
         if errors := [result.error for result in results if result.error]:
             found.append(f"{name} ended in an error on {len(errors)} texts. The first: {errors[0]}")

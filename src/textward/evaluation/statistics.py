@@ -40,9 +40,7 @@ def rate(hits: Iterable[bool]) -> Estimate:
 def _placements(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
     """For each score, the share of `others` below it. A tie counts half."""
     others = np.sort(others)
-    return (np.searchsorted(others, scores, "left") + np.searchsorted(others, scores, "right")) / (
-        2 * len(others)
-    )
+    return (np.searchsorted(others, scores, "left") + np.searchsorted(others, scores, "right")) / (2 * len(others))
 
 
 def auc(clean: np.ndarray, adversarial: np.ndarray) -> Estimate:
@@ -57,9 +55,7 @@ def auc(clean: np.ndarray, adversarial: np.ndarray) -> Estimate:
     above, below = _placements(adversarial, clean), _placements(clean, adversarial)
     area = float(above.mean())
     variance = float(above.var(ddof=1) / len(above) + below.var(ddof=1) / len(below))
-    return Estimate(
-        area, len(adversarial), _wilson(area, area * (1 - area) / variance if variance else fewer)
-    )
+    return Estimate(area, len(adversarial), _wilson(area, area * (1 - area) / variance if variance else fewer))
 
 
 def paired_p_value(first: Iterable[bool], second: Iterable[bool]) -> float:

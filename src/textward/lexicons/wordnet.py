@@ -27,9 +27,7 @@ class WordNet:
         found: set[str] = set()
         for part in self._parts:
             bases = part["exceptions"].get(word) or [
-                word.removesuffix(suffix) + ending
-                for suffix, ending in part["rules"]
-                if word.endswith(suffix)
+                word.removesuffix(suffix) + ending for suffix, ending in part["rules"] if word.endswith(suffix)
             ]
             for form in (word, *bases):
                 found.update(part["lemmas"].get(form, "").split())

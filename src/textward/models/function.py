@@ -15,9 +15,7 @@ _SUM_TOLERANCE = 0.02  # half-precision and rounded probabilities do not add up 
 class FunctionClassifier(Classifier):
     """Calls `function` on lists of at most `batch_size` texts of like length."""
 
-    def __init__(
-        self, function: Callable[[list[str]], Any], labels: Sequence[str], batch_size: int = 64
-    ) -> None:
+    def __init__(self, function: Callable[[list[str]], Any], labels: Sequence[str], batch_size: int = 64) -> None:
         if isinstance(labels, str) or len(set(labels)) < max(2, len(labels)):
             raise TextwardError(f"labels must list two or more different class names, not {labels!r}.")
         if batch_size < 1:
@@ -39,16 +37,12 @@ class FunctionClassifier(Classifier):
         try:
             scores = np.asarray(returned, dtype=float)
         except (TypeError, ValueError) as error:
-            raise TextwardError(
-                f"The model must return an array of probabilities ({first_line(error)})."
-            ) from error
+            raise TextwardError(f"The model must return an array of probabilities ({first_line(error)}).") from error
         if scores.shape != (len(texts), len(self.labels)):
             raise TextwardError(
                 f"The model returned the shape {scores.shape} for {len(texts)} texts and {len(self.labels)} "
                 "classes. Return a row a text, with a probability for every class."
             )
         if (scores < 0).any() or (abs(scores.sum(1) - 1) > _SUM_TOLERANCE).any():
-            raise TextwardError(
-                "The model's scores are not probabilities. If they are logits, apply a softmax."
-            )
+            raise TextwardError("The model's scores are not probabilities. If they are logits, apply a softmax.")
         return scores

@@ -97,14 +97,10 @@ class NeuralClassifier(Classifier):
                 self._fast = copy.deepcopy(self.network).requires_grad_(False).bfloat16()
             yield precision
 
-    def _run(
-        self, rows: Sequence[Row], work: Callable[[list[int], torch.Tensor, torch.Tensor], T]
-    ) -> list[T]:
+    def _run(self, rows: Sequence[Row], work: Callable[[list[int], torch.Tensor, torch.Tensor], T]) -> list[T]:
         """`work` on each batch of the rows, given their numbers, padded ids and lengths."""
         device = self.device
-        tokens, workers = (
-            (self.network.cpu_batch_tokens, cpu_workers()) if device.type == "cpu" else (_GPU_TOKENS, 1)
-        )
+        tokens, workers = (self.network.cpu_batch_tokens, cpu_workers()) if device.type == "cpu" else (_GPU_TOKENS, 1)
 
         def padded(batch: list[int]) -> T:
             ids, lengths = pad([rows[row] for row in batch], self.tokenizer.pad_id)
@@ -116,9 +112,7 @@ class NeuralClassifier(Classifier):
         network = self._fast if fast else self.network
 
         @torch.no_grad()
-        def score(
-            batch: list[int], ids: torch.Tensor, lengths: torch.Tensor
-        ) -> tuple[list[int], torch.Tensor]:
+        def score(batch: list[int], ids: torch.Tensor, lengths: torch.Tensor) -> tuple[list[int], torch.Tensor]:
             return batch, network(ids, lengths)
 
         batches, logits = zip(*self._run(inputs, score), strict=True)
@@ -163,7 +157,5 @@ class NeuralClassifier(Classifier):
     def _vectors(self, words: Sequence[str]) -> torch.Tensor:
         rows = self.tokenizer.encode_words(words)
         lengths = row_lengths(rows)
-        ids, starts = (
-            torch.from_numpy(a).to(self.device) for a in (unpack(rows), lengths.cumsum() - lengths)
-        )
+        ids, starts = (torch.from_numpy(a).to(self.device) for a in (unpack(rows), lengths.cumsum() - lengths))
         return nn.functional.embedding_bag(ids, self.network.embedding.weight, starts, mode="mean")

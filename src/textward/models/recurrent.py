@@ -9,6 +9,12 @@ from textward.models.network import Network
 from textward.models.vocabulary import PAD
 
 
+def _rounded_up(steps: int) -> int:
+    """One of eight lengths in each doubling. The CPU compiles and keeps a kernel for every shape that it meets."""
+    unit = 1 << max(0, steps.bit_length() - 4)
+    return -(-steps // unit) * unit
+
+
 class RecurrentNetwork(Network):
     """Embeddings, stacked LSTM layers, the maximum over time, and a linear layer.
 
@@ -57,17 +63,15 @@ class RecurrentNetwork(Network):
         return dict(self._config)
 
     def classify(self, embedded: torch.Tensor, ids: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
-        batch, steps = ids.shape
+        batch, steps = len(ids), _rounded_up(ids.shape[1])
         step = torch.arange(steps, device=ids.device)[:, None]
         real = step < lengths
-        mirrored = torch.where(real, lengths - 1 - step, step) * batch + torch.arange(
-            batch, device=ids.device
-        )
+        mirrored = torch.where(real, lengths - 1 - step, step) * batch + torch.arange(batch, device=ids.device)
 
         def reverse(states: torch.Tensor) -> torch.Tensor:
             return states.flatten(0, 1).index_select(0, mirrored.flatten()).view(steps, batch, -1)
 
-        states = self.dropout(embedded).transpose(0, 1).contiguous()
+        states = nn.functional.pad(self.dropout(embedded).transpose(0, 1), (0, 0, 0, 0, 0, steps - ids.shape[1]))
         for layer, forwards in enumerate(self.forwards):
             outputs = [forwards(states)[0]]
             if self.backwards:

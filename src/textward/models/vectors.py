@@ -19,9 +19,7 @@ def read_vectors(path: Path, wanted: Container[str]) -> dict[str, np.ndarray]:
     for word, vector in (_read_npz if path.suffix.lower() == ".npz" else _read_text)(path, wanted):
         found.setdefault(fold(word), vector)
     if not found:
-        raise TextwardError(
-            f"{path} has a vector for no word of the training data. Is it a word-vector file?"
-        )
+        raise TextwardError(f"{path} has a vector for no word of the training data. Is it a word-vector file?")
     return found
 
 
@@ -31,9 +29,7 @@ def _read_npz(path: Path, wanted: Container[str]) -> list[tuple[str, np.ndarray]
             pairs = zip(arrays["words"].tolist(), arrays["vectors"].astype(np.float32), strict=True)
             return [(word, vector) for word, vector in pairs if fold(word) in wanted]
     except (KeyError, ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise TextwardError(
-            f"{path} must hold the arrays `words` and `vectors` ({first_line(error)})."
-        ) from error
+        raise TextwardError(f"{path} must hold the arrays `words` and `vectors` ({first_line(error)}).") from error
 
 
 def _read_text(path: Path, wanted: Container[str]) -> list[tuple[str, np.ndarray]]:

@@ -66,7 +66,8 @@ class Vocabulary:
         row, places, window = view.memo["row"], view.document.places, self.max_length * ID_BYTES
         rows = []
         for swaps in variants:
-            pieces, kept_from = [], 0
+            pieces: list[Row] = []
+            kept_from = 0
             for index, new in sorted(swaps):
                 start = places[index] * ID_BYTES
                 pieces += (row[kept_from:start], self._encode_word(new))
@@ -80,9 +81,7 @@ class Vocabulary:
         owners = np.full(len(view.document.tokens), -1)
         owners[places] = np.arange(len(places))
         widths = np.ones_like(owners)
-        widths[[places[index] for index, _ in swaps]] = row_lengths(
-            [self._encode_word(new) for _, new in swaps]
-        )
+        widths[[places[index] for index, _ in swaps]] = row_lengths([self._encode_word(new) for _, new in swaps])
         return self.encode_variants(view, [swaps])[0], owners.repeat(widths)[: self.max_length]
 
     def state(self) -> dict[str, Any]:

@@ -20,10 +20,6 @@ def _stretches(example: Record) -> Iterator[tuple[str, Record | None]]:
 
 
 def write_report(record: Record, path: Path) -> None:
-    templates = Environment(
-        loader=PackageLoader("textward.reports", "."), autoescape=True, undefined=StrictUndefined
-    )
+    templates = Environment(loader=PackageLoader("textward.reports", "."), autoescape=True, undefined=StrictUndefined)
     page = templates.get_template("report.html")
-    write_text(
-        path, page.render(record=record, tables=tables(record), plots=plots(record), stretches=_stretches)
-    )
+    write_text(path, page.render(record=record, tables=tables(record), plots=plots(record), stretches=_stretches))

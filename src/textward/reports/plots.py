@@ -23,9 +23,7 @@ class Plot:
 
 def _budget_curve(figures: Record) -> Points:
     curve = figures["worst_case"]["curve"]
-    return [
-        (100 * budget, accuracy) for budget, accuracy in zip(curve["budget"], curve["accuracy"], strict=True)
-    ]
+    return [(100 * budget, accuracy) for budget, accuracy in zip(curve["budget"], curve["accuracy"], strict=True)]
 
 
 def plots(record: Record) -> list[Plot]:

@@ -72,7 +72,8 @@ def _accuracy(record: Record) -> Table:
     )
     if victim := record.get("victim"):
         columns["Plain victim"] = column(victim)
-        note += f" Paired with the victim: clean {_p(victim['clean_p_value'])}, worst case {_p(victim['worst_case_p_value'])}."
+        note += f" Paired with the victim: clean {_p(victim['clean_p_value'])},"
+        note += f" worst case {_p(victim['worst_case_p_value'])}."
     return Table("Clean, and with each model itself attacked", columns, note)
 
 
@@ -105,9 +106,7 @@ def _attacks(record: Record) -> Table:
     }
     caps = dict.fromkeys(f"{row['settings']['max_rate'] or 1:.0%}" for row in rows)
     lexicons = dict.fromkeys(row["lexicon"] for row in rows)
-    return Table(
-        "Attacks", columns, f"At most {' or '.join(caps)} of words changed; lexicon {', '.join(lexicons)}."
-    )
+    return Table("Attacks", columns, f"At most {' or '.join(caps)} of words changed; lexicon {', '.join(lexicons)}.")
 
 
 def _detection(record: Record) -> Table:

@@ -31,9 +31,7 @@ class Document:
         matches = list(token_matches(text))
         self.text = text
         self.tokens: list[str] = [match[0] for match in matches]
-        self.places = [
-            place for place, token in enumerate(self.tokens) if is_word(token)
-        ]  # of words, in tokens
+        self.places = [place for place, token in enumerate(self.tokens) if is_word(token)]  # of words, in tokens
         self.words = [self.tokens[place] for place in self.places]
         self.spans: list[tuple[int, int]] = [matches[place].span() for place in self.places]
 
@@ -42,7 +40,8 @@ class Document:
 
     def apply(self, swaps: Iterable[Swap]) -> str:
         """The text after `swaps`, each of which names a different word."""
-        pieces, kept_from = [], 0
+        pieces: list[str] = []
+        kept_from = 0
         for index, new in sorted(swaps):
             start, end = self.spans[index]
             pieces += (self.text[kept_from:start], new)

@@ -18,9 +18,7 @@ _PROTECTED = (
     r"\[(?:UNK|SEP|CLS|PAD|MASK)\]|<\|\w++\|>",
 )
 # The first branch only saves time: most tokens are plain words that a space follows.
-_TOKEN = regex.compile(
-    rf"[A-Za-z]++(?= )|{_MARKUP}(*SKIP)(*FAIL)|{'|'.join(_PROTECTED)}|{_WORD}|[\p{{S}}!?]", regex.V1
-)
+_TOKEN = regex.compile(rf"[A-Za-z]++(?= )|{_MARKUP}(*SKIP)(*FAIL)|{'|'.join(_PROTECTED)}|{_WORD}|[\p{{S}}!?]", regex.V1)
 _ONE_WORD = regex.compile(_WORD, regex.V1)
 
 # Words, numbers, symbols, `!`, `?` and protected pieces such as URLs. Markup and other punctuation are skipped.

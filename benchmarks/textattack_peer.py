@@ -1,0 +1,42 @@
+"""TextAttack's PWWS on a textward model, with TextAttack's downloads switched off."""
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from textward.attacks import Outcome
+from textward.data import Split
+
+_OUTCOMES = {
+    "SuccessfulAttackResult": Outcome.SUCCESS,
+    "FailedAttackResult": Outcome.FAILURE,
+    "SkippedAttackResult": Outcome.MISCLASSIFIED,
+}
+
+
+def run_textattack(predict: Callable[[Sequence[str]], np.ndarray], split: Split) -> tuple[list[Outcome], float, float]:
+    """Outcomes, mean queries and seconds. Importing TextAttack and loading WordNet are not timed."""
+    sys.modules["stanza"] = None  # or TextAttack would fetch its models
+    with mock.patch("nltk.download"):
+        from textattack.attack_recipes import PWWSRen2019
+        from textattack.models.wrappers import ModelWrapper
+
+        class Wrapper(ModelWrapper):
+            model = None
+
+            def __call__(self, texts: Sequence[str]) -> Any:
+                return predict(texts)
+
+        attack = PWWSRen2019.build(Wrapper())
+    for label in set(split.labels):
+        attack.attack("a good film to warm up with", label)
+    start = time.perf_counter()
+    results = [attack.attack(text, label) for text, label in zip(split.texts, split.labels, strict=True)]
+    seconds = time.perf_counter() - start
+    outcomes = [_OUTCOMES[type(result).__name__] for result in results]
+    queries = [r.num_queries for r, outcome in zip(results, outcomes, strict=True) if outcome != Outcome.MISCLASSIFIED]
+    return outcomes, float(np.mean(queries)), seconds

@@ -1,0 +1,202 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from helpers import SMALL, same_weights, write_splits
+
+import textward
+from textward.commands.keeper import Keeper
+from textward.commands.overrides import groups
+from textward.commands.training import Training
+from textward.lightning_modules import RecurrentModule
+
+pytestmark = pytest.mark.usefixtures("small_data")
+QUICK = [*(f"model.{name}={value}" for name, value in SMALL.items()), "trainer.max_epochs=2", "samples=60"]
+BARE = [*QUICK, "evaluate=false", "callbacks=none"]
+
+
+def results(folder):
+    return json.loads(Path(folder, "results.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture
+def trainings(monkeypatch):
+    """The seed of each model that really trains."""
+    seeds = []
+    monkeypatch.setattr(RecurrentModule, "on_fit_start", lambda module: seeds.append(module.hparams.seed))
+    return seeds
+
+
+def test_the_main_job(cli, trainings, monkeypatch):
+    monkeypatch.delenv("TEXTWARD_DATA")
+    options = [*QUICK, "data.batch_size=128"]
+    printed = cli("train", "model=bilstm", "defense=rat", *options)
+    [folder] = Path("runs").glob("bilstm-mr-rat-*")
+    assert os.listdir() == ["runs"] and trainings == [0, 0, 1]
+    for name in ("config.yaml", "results.json", "report.html", "metrics.csv", "model.ckpt", "last.ckpt"):
+        assert str(folder / name) in printed and (folder / name).stat().st_size
+    assert "Re-attack" in printed and "Transfer" in printed and "Control" in printed
+
+    record, config = results(folder), yaml.safe_load((folder / "config.yaml").read_text())
+    assert record["config"] == config and config["defense"]["trr"] == 0.25
+    assert record["pool"]["size"] == 853 and record["clean_accuracy_count"] == 1066
+    rows = [json.loads(line) for line in (folder / "attacks/pwws.jsonl").read_text().splitlines()]
+    survived = sum(row["outcome"] in ("failure", "unattackable") for row in rows)
+    assert len(rows) == 60 and record["attacks"]["pwws"]["accuracy_under_attack"] == survived / 60
+    assert record["transfer"]["pwws"]["accuracy_count"] == record["victim"]["attacks"]["pwws"]["outcomes"]["success"]
+    with (folder / "metrics.csv").open() as file:
+        epochs = list(csv.DictReader(file))
+    logged = (
+        "train/loss",
+        "val/accuracy",
+        "val/transfer_accuracy",
+        "attack/guided/success_rate",
+        "detect/msp/auc",
+    )
+    assert [row["epoch"] for row in epochs] == ["0", "1"] and all(row[name] for row in epochs for name in logged)
+
+    cli("evaluate", f"checkpoint={folder}/model.ckpt", "samples=60", "output_dir=again")
+    assert all(results("again")[part] == record[part] for part in ("clean_accuracy", "attacks", "detectors"))
+
+    assert "already finished" in cli("train", "defense=rat", "defense.trr=0.25", *options) and len(trainings) == 3
+
+
+def test_a_sweep_pays_once_for_the_plain_model_and_the_pool(cli, trainings, monkeypatch):
+    cli("train", *BARE)
+    cli("train", "defense=at", *BARE)
+    assert len(trainings) == 2
+    monkeypatch.setattr("textward.attacks.runner.attack_text", None)
+    cli("train", "-m", "defense=rat", "defense.trr=0.1,0.5", "output_dir=grid", *BARE)
+    records = [results(folder) for folder in Path("grid").iterdir()]
+    assert len(trainings) == 4 and sorted(r["config"]["defense"]["trr"] for r in records) == [0.1, 0.5]
+    assert {record["data"]["split"] for record in records} == {"validation"}
+    assert sorted(os.listdir()) == ["grid", "runs"]
+
+
+def test_a_given_victim_the_fast_attack_and_a_short_pool(cli, trainings, checkpoint_path):
+    options = [
+        f"defense.victim={checkpoint_path}",
+        "defense.attack=guided",
+        "defense.extra=2",
+        "detector=none",
+    ]
+    printed = cli("train", "defense=rat", *options, "attack=guided", "output_dir=a", *QUICK)
+    pool = results("a")["pool"]
+    assert trainings == [0] and pool["attack"]["name"] == "guided" and pool["size"] < 800
+    assert f"only {pool['size']} of the 1,600" in printed
+
+
+def test_the_best_epoch_is_kept_whatever_the_callbacks(cli):
+    longer = [*QUICK, "trainer.max_epochs=5", "monitor=val/loss", "evaluate=false"]
+    cli("train", *longer, "callbacks=none", "output_dir=a")
+    cli("train", *longer, "callbacks.every_n_steps=30", "output_dir=b")
+    kept, training = textward.load("a"), results("a")["training"]
+    assert training["step"] == min(training["history"], key=lambda row: row["val/loss"])["step"] < 124
+    assert same_weights(kept, textward.load("b")) and not same_weights(kept, textward.load("a/last.ckpt"))
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_resumed_run_equals_the_uninterrupted_one(cli, monkeypatch, workers, checkpoint_path):
+    job = [
+        "train",
+        "defense=rse",
+        f"defense.victim={checkpoint_path}",
+        *BARE,
+        "trainer.max_epochs=3",
+        f"data.num_workers={workers}",
+    ]
+    cli(*job, "output_dir=whole")
+
+    def stop(self, trainer, *_):
+        if trainer.global_step == 35:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Keeper, "on_train_batch_end", stop)
+        assert "resumes" in cli(*job, "output_dir=parts", status=130)
+    cli(*job, "output_dir=parts")
+    assert same_weights(textward.load("whole/last.ckpt"), textward.load("parts/last.ckpt"))
+    assert Path("whole/metrics.csv").read_text() == Path("parts/metrics.csv").read_text()
+
+
+def test_a_run_never_overwrites_another(cli, small_data, mr):
+    cli("train", *BARE, "output_dir=a")
+    before = {path: path.read_bytes() for path in Path("a").iterdir()}
+    assert "other settings or inputs" in cli("train", *BARE, "seed=1", "output_dir=a", status=1)
+    write_splits(small_data / "mr", train=mr["train"].sample(800, 1))
+    assert "other settings or inputs" in cli("train", *BARE, "output_dir=a", status=1)
+    assert {path: path.read_bytes() for path in Path("a").iterdir()} == before
+    Path("mine").mkdir()
+    Path("mine/model.ckpt").write_text("precious")
+    assert "already holds model.ckpt" in cli("train", *BARE, "output_dir=mine", status=1)
+
+
+def test_wandb_gets_a_run_for_each_job(tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "textward",
+        "train",
+        "-m",
+        "seed=0,1",
+        "logger=wandb",
+        *QUICK,
+        "attack=guided",
+    ]
+    command += ["data.source=embedded", "data.batch_size=128"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    logs = [path.read_bytes() for path in tmp_path.glob("runs/*/wandb/offline-run-*/*.wandb")]
+    assert len(logs) == 2
+    for key in (
+        b"model.hidden_size",
+        b"detect/textdefense/auc",
+        b"val/accuracy",
+        b"attacks/guided/success_rate",
+    ):
+        assert all(key in log for log in logs), key
+
+
+@pytest.mark.parametrize("choice", [f"{group}={name}" for group, names in groups("train").items() for name in names])
+def test_every_config_composes_and_is_accepted(cli, choice, monkeypatch, small_data, sample):
+    for name in groups("train")["data"]:
+        write_splits(small_data / name, train=sample, test=sample)
+    started = []
+    monkeypatch.setattr("textward.commands.train.run_in_folder", lambda name, *_: started.append(name))
+    cli("train", choice)
+    assert len(started) == 1
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("model=bilsmt", "Did you mean 'bilstm'"),
+        ("defence=rat", "Did you mean 'defense'"),
+        ("defense=rat defense.tr=0.1", "Did you mean 'defense.trr'"),
+        ("defense=rat defense.trr=25", "defense.trr=25"),
+        ("defense=rat defense.attack=guide", "Did you mean 'guided'"),
+        ("defense=rse defense.min_wrr=0.9", "above max_wrr"),
+        ("defense=rat defense.victim=no.ckpt", "No checkpoint at no.ckpt"),
+        ("model.hiden_size=3", "Did you mean 'model.hidden_size'"),
+        ("model.vectors=no.txt", "no file at vectors=no.txt"),
+        ("trainer.max_epoch=1", "Did you mean 'trainer.max_epochs'"),
+        ("trainer.max_epochs=many", "trainer.max_epochs='many'"),
+        ("trainer.accelerator=abacus", "abacus"),
+        ("callbacks.attack=nope", "Unknown attack 'nope'"),
+        ("attack._target_=no.Such", "Cannot import"),
+        ("logger.project=x", "Choose another logger"),
+        ("samples=0", "samples=0"),
+        ("seed=0,1", "seed='0,1'"),
+        ("defense=at,rat", "Add -m"),
+        ("data=imdb", "imdb/train.parquet"),
+        ("rat", "name=value"),
+    ],
+)
+def test_a_mistake_is_a_short_message_before_any_work(cli, option, message, monkeypatch):
+    monkeypatch.setattr(Training, "fit", None)
+    printed = cli("train", *option.split(), status=1)
+    assert message in printed and len(printed.splitlines()) == 1 and not os.listdir()

@@ -1,0 +1,76 @@
+import os
+import sys
+
+import pytest
+from helpers import LABELS, SMALL, quiet_trainer, write_splits
+from hypothesis import settings
+
+import textward
+from textward.commands.cli import main
+from textward.data.sources import read_corpus
+from textward.datamodules import TextDataModule
+from textward.lightning_modules import RecurrentModule
+from textward.models import checkpoint
+
+os.environ.pop("TEXTWARD_DATA", None)
+os.environ.pop("TEXTWARD_DEBUG", None)
+os.environ |= {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false", "HF_HUB_OFFLINE": "1"}
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def mr():
+    return read_corpus("mr", LABELS, None).splits
+
+
+@pytest.fixture(scope="session")
+def checkpoint_path(tmp_path_factory):
+    """A small BiLSTM, really trained on MR."""
+    module, data = RecurrentModule(**SMALL), TextDataModule.named("mr", batch_size=64)
+    quiet_trainer().fit(module, data)
+    module.classifier.extras["data"] = data.identity()
+    path = tmp_path_factory.mktemp("trained") / "model.ckpt"
+    checkpoint.save(module.classifier, path)
+    return path
+
+
+@pytest.fixture
+def model(checkpoint_path):
+    return textward.load(checkpoint_path, "cpu")
+
+
+@pytest.fixture(scope="session")
+def sample(mr):
+    return mr["validation"].sample(60, seed=0)
+
+
+@pytest.fixture
+def small_data(mr, tmp_path, monkeypatch):
+    """A TEXTWARD_DATA folder in which `mr` is a tenth of its size."""
+    sizes = {"train": 800, "validation": 160, "test": 160}
+    write_splits(tmp_path / "data" / "mr", **{name: mr[name].sample(size, 0) for name, size in sizes.items()})
+    monkeypatch.setenv("TEXTWARD_DATA", str(tmp_path / "data"))
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs the command line in an empty folder, and returns its exit status and all that it printed."""
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["textward", *map(str, arguments)])
+        capsys.readouterr()
+        try:
+            main()
+            code = 0
+        except SystemExit as stop:
+            code = stop.code
+        printed = "".join(capsys.readouterr())
+        assert code == status, printed
+        return printed
+
+    return run

@@ -1,0 +1,65 @@
+import os
+import socket
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+from helpers import LABELS, write_splits
+
+from textward import TextwardError
+from textward.data import Split
+from textward.datamodules import TextDataModule
+
+
+def test_mr_is_embedded_with_the_standard_split(mr):
+    assert {name: Counter(split.labels) for name, split in mr.items()} == {
+        "train": {0: 4265, 1: 4265},
+        "validation": {0: 533, 1: 533},
+        "test": {0: 533, 1: 533},
+    }
+    assert mr["train"].texts[0].startswith("the rock is destined")
+    assert LABELS[mr["train"].labels[0]] == "positive"
+
+
+def test_a_validation_split_is_carved_alike_for_every_seed(mr, tmp_path, monkeypatch):
+    write_splits(tmp_path / "imdb", train=mr["validation"], test=mr["test"])
+    monkeypatch.setenv("TEXTWARD_DATA", str(tmp_path))
+    first, second = (TextDataModule.named("imdb", seed=seed).corpus for seed in (0, 1))
+    assert first == second != TextDataModule.named("imdb", split_seed=1).corpus
+    assert len(first.splits["validation"]) == 107
+    assert not set(first.splits["validation"].texts) & set(first.splits["train"].texts)
+
+
+def test_a_repository_in_the_layout_of_the_hub_loads(mr, tmp_path, monkeypatch):
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
+    names = {f"{name}-00000-of-00001": split for name, split in mr.items()}
+    write_splits(tmp_path / "repository" / "data", **names)
+    assert TextDataModule.named("imdb", hub_id=str(tmp_path / "repository")).corpus.splits == mr
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (Split(["a", "b", "c"], [0, 1, -1]), "Row 3 of the test split of imdb has the label -1"),
+        (Split(["a", "b"], [2, 1]), "Row 1 of the test split of imdb has the label 2"),
+        (Split(["a", None], [0, 1]), "Row 2 of the test split"),
+    ],
+)
+def test_a_bad_row_is_named_at_load(rows, message, sample, tmp_path, monkeypatch):
+    write_splits(tmp_path / "imdb", train=sample, test=rows)
+    monkeypatch.setenv("TEXTWARD_DATA", str(tmp_path))
+    with pytest.raises(TextwardError, match=message):
+        _ = TextDataModule.named("imdb").corpus
+
+
+def test_an_unreachable_hub_is_a_short_message(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))  # bound but not listening, so connections are refused
+        endpoint = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        env = os.environ | {"HF_ENDPOINT": endpoint, "HF_HUB_OFFLINE": "0", "HF_HOME": str(tmp_path)}
+        command = [sys.executable, "-m", "textward", "train", "data=imdb"]
+        done = subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 1
+    assert "Could not load stanfordnlp/imdb" in done.stderr and "TEXTWARD_DATA" in done.stderr
+    assert "Traceback" not in done.stderr
