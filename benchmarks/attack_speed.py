@@ -8,7 +8,7 @@ import argparse
 import time
 
 import numpy as np
-from textattack_peer import run_textattack
+from textattack_peer import run_textattack, stock_transformers
 
 import textward
 from textward.attacks import Outcome
@@ -22,21 +22,26 @@ def success_rate(outcomes: list[Outcome]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkpoint")
+    parser.add_argument("checkpoint", help="a recurrent model.ckpt, or a Hugging Face name or folder")
     parser.add_argument("--data", default="imdb")
     parser.add_argument("--split", default="test")
     parser.add_argument("--samples", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--attacks", nargs="+", default=["pwws", "guided"])
+    parser.add_argument("--max-words", type=int, help="sample only from texts this short")
     options = parser.parse_args()
 
     model = textward.load(options.checkpoint)
     corpus = TextDataModule.named(options.data).corpus
     if match_classes(corpus.labels, model.labels) != list(range(len(model.labels))):
         parser.error("the model and the data must number their classes alike")
-    split = corpus.splits[options.split].sample(options.samples, options.seed)
+    split = corpus.splits[options.split]
+    if options.max_words:
+        split = split.take(row for row, text in enumerate(split.texts) if len(text.split()) <= options.max_words)
+    split = split.sample(options.samples, options.seed)
 
-    theirs, queries, baseline = run_textattack(model.predict_proba, split)
+    predict = stock_transformers(options.checkpoint) if model.network.kind == "transformer" else model.predict_proba
+    theirs, queries, baseline = run_textattack(predict, split)
     print("| Attack | Search | s a text | Speed-up | Queries | Success | Same outcome |\n|" + "---|" * 7)
 
     def report(name: str, precision: str, seconds: float, queries: float, outcomes: list[Outcome]) -> None:

@@ -7,9 +7,13 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
+import torch
+import transformers
 
 from textward.attacks import Outcome
 from textward.data import Split
+
+Predict = Callable[[Sequence[str]], np.ndarray]
 
 _OUTCOMES = {
     "SuccessfulAttackResult": Outcome.SUCCESS,
@@ -18,7 +22,20 @@ _OUTCOMES = {
 }
 
 
-def run_textattack(predict: Callable[[Sequence[str]], np.ndarray], split: Split) -> tuple[list[Outcome], float, float]:
+def stock_transformers(name: str) -> Predict:
+    """The model as `transformers` runs it, padded to a batch's longest text rather than to TextAttack's 512."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(name).eval()
+
+    @torch.no_grad()
+    def predict(texts: Sequence[str]) -> np.ndarray:
+        batch = tokenizer(list(texts), padding=True, truncation=True, return_tensors="pt")
+        return model(**batch).logits.softmax(1).numpy()
+
+    return predict
+
+
+def run_textattack(predict: Predict, split: Split) -> tuple[list[Outcome], float, float]:
     """Outcomes, mean queries and seconds. Importing TextAttack and loading WordNet are not timed."""
     sys.modules["stanza"] = None  # or TextAttack would fetch its models
     with mock.patch("nltk.download"):

@@ -1,49 +1,67 @@
 """Attacks the model as it trains."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
 from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.utilities.seed import isolate_rng
 
 from textward.attacks import Attack, AttackResult, run_attack
-from textward.data import Split
+from textward.data import Split, as_labels
+from textward.errors import TextwardError
 from textward.evaluation.detection import attacked_and_clean
+from textward.evaluation.protocol import quickest_attack
 from textward.evaluation.robustness import correct, successes, summarise
 from textward.models import Classifier
 from textward.models.neural import evaluating
 from textward.settings import Count, Spec
+from textward.text import as_texts
 
 Metrics = dict[str, float | None]
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class AttackCallback(Callback):
     """Attacks the same validation texts whenever the trainer validates, leaving training bit for bit unchanged.
 
     Logs `attack/<name>/success_rate`, `attack/<name>/accuracy_under_attack` and, given a victim,
-    `val/transfer_accuracy`.
+    `val/transfer_accuracy`. A trainer that does not validate is measured at the end of each epoch.
 
     Args:
-        attack: its name, or a mapping of its name and settings.
-        samples: how many texts to attack, at most half of the validation split.
-        every_n_steps: measure this often too, with `val/loss` and `val/accuracy`.
+        attack: its name, or a mapping of its name and settings. None: `guided`, or `pwws` on a black box.
+        samples: how many texts to attack, at most half of the validation texts.
+        every_n_steps: measure this often too, with `val/loss` and `val/accuracy` for textward's own modules.
         victim: a plain model. It is attacked once, and those examples give transfer accuracy.
+        model: for other modules than textward's: `textward.from_callable` around the module being trained.
+        texts, labels: the validation data, for other data modules than textward's.
     """
 
-    def __init__(
-        self,
-        attack: Spec = "guided",
-        samples: Count = 100,
-        every_n_steps: Count | None = None,
-        seed: int = 0,
-        victim: Classifier | None = None,
-    ) -> None:
-        self.attack = Attack.choose_one(attack, "callbacks.attack.").make()
-        self.samples, self.every_n_steps, self.seed, self.victim = samples, every_n_steps, seed, victim
+    attack: Spec | None = None
+    samples: Count = 100
+    every_n_steps: Count | None = None
+    seed: int = 0
+    victim: Classifier | None = None
+    model: Classifier | None = None
+    texts: Sequence[str] | None = None
+    labels: Sequence[int | str] | None = None
+
+    def __post_init__(self) -> None:
+        self._attack = Attack.choose_one(self.attack, "callbacks.attack.").make() if self.attack else None
         self._transfer: Split | None = None
         self._latest: tuple[int, Metrics] | None = None
+
+    def on_fit_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._latest = None
+        with self._aside(trainer, pl_module) as (model, _):  # so that a mistake shows before an epoch is spent
+            self._attack_for(model).require_support(model)
+
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        if not trainer.enable_validation:
+            self.on_validation_epoch_end(trainer, pl_module)
 
     def on_validation_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if trainer.sanity_checking:
@@ -65,11 +83,7 @@ class AttackCallback(Callback):
             return
         with self._aside(trainer, pl_module) as (model, validation):
             self._latest = step, self.measure(model, validation)
-            log_proba = model.predict_log_proba(validation.texts)
-        clean = {
-            "val/loss": float(-log_proba[np.arange(len(validation)), validation.labels].mean()),
-            "val/accuracy": float((log_proba.argmax(1) == validation.labels).mean()),
-        }
+            clean = {} if self.model else _clean_metrics(model, validation)  # another module has its own
         # Straight to the loggers: through `log`, these would reach checkpoint selection and early stopping.
         for logger in trainer.loggers:
             logger.log_metrics({"epoch": trainer.current_epoch, **clean, **_known(self._latest[1])}, step - 1)
@@ -77,19 +91,30 @@ class AttackCallback(Callback):
     @contextmanager
     def _aside(self, trainer: Any, module: Any) -> Iterator[tuple[Classifier, Split]]:
         """The model and the validation data, in a block that leaves no trace on training."""
-        with isolate_rng(include_cuda=module.device.type == "cuda"), evaluating(module):
-            yield module.classifier, trainer.datamodule.corpus.splits["validation"]
+        model = self.model or getattr(module, "classifier", None)
+        if not isinstance(model, Classifier):
+            raise TextwardError("Give the callback model=textward.from_callable(predict, class_names).")
+        if self.texts is not None and self.labels is not None and len(self.texts) == len(self.labels) > 1:
+            validation = Split(as_texts(self.texts), as_labels(self.labels, model.labels))
+        elif self.texts is None and self.labels is None and hasattr(trainer.datamodule, "corpus"):
+            validation = trainer.datamodule.corpus.split("validation")
+        else:
+            raise TextwardError("Give the callback validation data: texts=[...] and as many labels=[...].")
+        with isolate_rng(include_cuda=module.device.type == "cuda"), evaluating(module), torch.no_grad():
+            yield model, validation
+
+    def _attack_for(self, model: Classifier) -> Attack:
+        return self._attack or quickest_attack(model)()
 
     def measure(self, model: Classifier, validation: Split) -> Metrics:
         sample, clean = attacked_and_clean(validation, self.samples, self.seed)
-        results = run_attack(model, self.attack, sample.texts, sample.labels, seed=self.seed)
+        attack = self._attack_for(model)
+        results = run_attack(model, attack, sample.texts, sample.labels, seed=self.seed)
         figures = summarise(results)
-        metrics = {
-            f"attack/{self.attack.name}/{key}": figures[key] for key in ("success_rate", "accuracy_under_attack")
-        }
+        metrics = {f"attack/{attack.name}/{key}": figures[key] for key in ("success_rate", "accuracy_under_attack")}
         if self.victim is not None and self._transfer is None:
             self._transfer = successes(
-                run_attack(self.victim, self.attack, sample.texts, sample.labels, seed=self.seed)
+                run_attack(self.victim, self._attack_for(self.victim), sample.texts, sample.labels, seed=self.seed)
             )
         if self._transfer:
             metrics["val/transfer_accuracy"] = float(correct(model, self._transfer).mean())
@@ -98,6 +123,14 @@ class AttackCallback(Callback):
     def more_metrics(self, model: Classifier, results: list[AttackResult], clean: Split) -> Metrics:
         """For subclasses: figures from the attack's results and as many other clean texts."""
         return {}
+
+
+def _clean_metrics(model: Classifier, validation: Split) -> dict[str, float]:
+    log_proba = model.predict_log_proba(validation.texts)
+    return {
+        "val/loss": float(-log_proba[np.arange(len(validation)), validation.labels].mean()),
+        "val/accuracy": float((log_proba.argmax(1) == validation.labels).mean()),
+    }
 
 
 def _known(metrics: Metrics) -> dict[str, float]:

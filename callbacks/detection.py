@@ -1,5 +1,7 @@
 """Scores detectors as the model trains."""
 
+from dataclasses import dataclass
+
 from textward.attacks import AttackResult
 from textward.data import Split
 from textward.detectors import Detector
@@ -11,6 +13,7 @@ from textward.settings import Count, Spec
 from .attack import AttackCallback, Metrics
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class DetectionCallback(AttackCallback):
     """Logs all that `AttackCallback` does, and `detect/<name>/auc` on the attack's successes.
 
@@ -21,20 +24,14 @@ class DetectionCallback(AttackCallback):
         k: how many words of a text TextDefense samples. None: all, which on long texts takes far longer.
     """
 
-    def __init__(
-        self,
-        attack: Spec = "guided",
-        samples: Count = 100,
-        every_n_steps: Count | None = None,
-        detector: Spec = ("textdefense", "msp"),
-        k: Count | None = 20,
-        seed: int = 0,
-        victim: Classifier | None = None,
-    ) -> None:
-        super().__init__(attack, samples, every_n_steps, seed, victim)
-        self.detectors = Detector.choose(detector, "callbacks.detector.", k=k)
+    detector: Spec = ("textdefense", "msp")
+    k: Count | None = 20
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._detectors = Detector.choose(self.detector, "callbacks.detector.", k=self.k)
 
     def more_metrics(self, model: Classifier, results: list[AttackResult], clean: Split) -> Metrics:
         adversarial = successes(results).texts
-        detectors = (component.make(model=model) for component in self.detectors)
+        detectors = (component.make(model=model) for component in self._detectors)
         return {f"detect/{d.name}/auc": auc(d.score(clean.texts), d.score(adversarial)).value for d in detectors}

@@ -2,5 +2,6 @@
 
 from .base import ClassifierModule
 from .recurrent import RecurrentModule
+from .transformer import TransformerModule
 
-__all__ = ["ClassifierModule", "RecurrentModule"]
+__all__ = ["ClassifierModule", "RecurrentModule", "TransformerModule"]

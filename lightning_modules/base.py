@@ -23,6 +23,7 @@ class ClassifierModule(LightningModule):
     """
 
     classifier: NeuralClassifier
+    mixed_precision = False  # whether `trainer.precision=auto` uses it
 
     def build(self, texts: Sequence[str], labels: Sequence[str]) -> NeuralClassifier:
         raise NotImplementedError
@@ -70,14 +71,11 @@ class ClassifierModule(LightningModule):
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         groups: list[dict[str, Any]] = [
-            {
-                "params": [p for p in self.parameters() if p.ndim > 1],
-                "weight_decay": self.hparams["weight_decay"],
-            },
+            {"params": [p for p in self.parameters() if p.ndim > 1], "weight_decay": self.hparams["weight_decay"]},
             {"params": [p for p in self.parameters() if p.ndim <= 1], "weight_decay": 0.0},
         ]
         # Lightning cannot clip the gradients of a fused optimizer under mixed precision.
-        fused = self.device.type == "cpu" and self.trainer.precision == "32-true"
+        fused = self.device.type == "cpu" and not self.trainer.gradient_clip_val
         optimizer = torch.optim.AdamW(groups, lr=self.hparams["learning_rate"], fused=fused or None)
         steps = self.trainer.estimated_stepping_batches
         if steps <= 0 or steps == float("inf"):  # training has no set end to plan for

@@ -2,12 +2,11 @@ import os
 import sys
 
 import pytest
-from helpers import LABELS, SMALL, quiet_trainer, write_splits
+from helpers import SMALL, quiet_trainer, write_splits
 from hypothesis import settings
 
 import textward
 from textward.commands.cli import main
-from textward.data.sources import read_corpus
 from textward.datamodules import TextDataModule
 from textward.lightning_modules import RecurrentModule
 from textward.models import checkpoint
@@ -21,7 +20,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def mr():
-    return read_corpus("mr", LABELS, None).splits
+    return TextDataModule.named("mr").corpus.splits
 
 
 @pytest.fixture(scope="session")

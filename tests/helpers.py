@@ -1,8 +1,12 @@
 """Small models and data that the tests share."""
 
+import string
+
 import numpy as np
 import pyarrow
+import tokenizers
 import torch
+import transformers
 from lightning import Trainer
 from pyarrow import parquet
 
@@ -13,7 +17,7 @@ from textward.models.vocabulary import Vocabulary
 from textward.text.scanner import fold, tokens
 
 LABELS = ["negative", "positive"]
-SMALL = {"embedding_size": 16, "hidden_size": 16, "layers": 1, "learning_rate": 0.02}
+SMALL = {"embedding_size": 16, "hidden_size": 16, "layers": 1, "dropout": 0.3, "learning_rate": 0.02}
 
 
 def bag_of_words(weights, bias=0.0, calls=None):
@@ -55,3 +59,53 @@ def write_splits(folder, **splits):
 def same_weights(first, second):
     first, second = first.network.state_dict(), second.network.state_dict()
     return first.keys() == second.keys() and all(torch.equal(first[name], second[name]) for name in first)
+
+
+def save_tiny_transformer(
+    folder, family="bert", labels=LABELS, words=("good", "film", "dull", "story", "fine", "cast"), scale=0.2
+):
+    """A Hugging Face folder with random weights, and a tokenizer that spells out every word but `words`."""
+    pieces = [
+        "<s>",
+        "<pad>",
+        "</s>",
+        "<unk>",
+        *string.ascii_lowercase,
+        *(f"##{c}" for c in string.ascii_lowercase),
+        *words,
+    ]
+    vocabulary = {piece: number for number, piece in enumerate(dict.fromkeys(pieces))}
+    backend = tokenizers.Tokenizer(tokenizers.models.WordPiece(vocabulary, unk_token="<unk>"))
+    backend.normalizer = tokenizers.normalizers.Lowercase()
+    backend.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
+    backend.post_processor = tokenizers.processors.TemplateProcessing(
+        "<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)]
+    )
+    special = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
+    inputs = ["input_ids", "attention_mask"]
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend, model_max_length=64, model_input_names=inputs, **special
+    )
+    tokenizer.save_pretrained(folder)
+    sizes = {
+        "bart": {
+            "decoder_layers": 1,
+            "decoder_attention_heads": 2,
+            "encoder_ffn_dim": 32,
+            "decoder_ffn_dim": 32,
+            "init_std": scale,
+        },
+        "distilbert": {"hidden_dim": 32},
+        "deberta-v2": {"intermediate_size": 32, "pooler_hidden_size": 16, "relative_attention": True},
+        "xlnet": {"d_model": 16, "n_head": 2, "d_head": 8, "d_inner": 32},
+    }.get(family, {"intermediate_size": 32})
+    config = transformers.AutoConfig.for_model(
+        family,
+        **{"vocab_size": len(vocabulary), "hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2},
+        **{"bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2, "initializer_range": scale},
+        id2label=dict(enumerate(labels)),
+        **sizes,
+    )
+    torch.manual_seed(0)
+    transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
+    return folder

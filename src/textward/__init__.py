@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from textward.errors import TextwardError
 
 if TYPE_CHECKING:
-    from textward.api import attack, detector, from_callable, load
+    from textward.api import attack, detector, export, from_callable, from_url, load
 
 __version__ = "0.1.0"
-__all__ = ["TextwardError", "attack", "detector", "from_callable", "load"]
+__all__ = ["TextwardError", "attack", "detector", "export", "from_callable", "from_url", "load"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,6 @@
 """The Python calls."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,33 @@ import torch
 from textward.attacks import Attack, AttackResult, run_attack
 from textward.detectors import Detector
 from textward.errors import TextwardError, first_line
-from textward.models import Classifier, checkpoint
+from textward.models import Classifier, checkpoint, pretrained
 from textward.models.function import FunctionClassifier
 from textward.models.neural import NeuralClassifier
+from textward.settings import Component
+
+
+def _is_hub_name(source: str | Path) -> bool:
+    """`name` or `owner/name`, unless it is plainly meant as a path, which should not be sent to the Hub."""
+    return (
+        isinstance(source, str)
+        and re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", source, re.ASCII) is not None
+        and not source.endswith((".ckpt", ".pt", ".pth", ".bin", ".safetensors"))
+        and not source.startswith("runs/")
+        and not Path(source).exists()
+    )
 
 
 def load(source: str | Path, device: str = "auto") -> NeuralClassifier:
-    """A model from a checkpoint, or from the run folder that holds one. `auto` takes a CUDA GPU if there is one."""
+    """A model from a checkpoint, a run's folder, or a Hugging Face name or folder.
+
+    `auto` takes a CUDA GPU if there is one.
+    """
     path = Path(source).expanduser()
-    model = checkpoint.load(path / "model.ckpt" if path.is_dir() else path)
+    if (path / "config.json").is_file() or _is_hub_name(source):
+        model = pretrained.load_pretrained(str(path) if path.exists() else str(source))
+    else:
+        model = checkpoint.load(path / "model.ckpt" if path.is_dir() else path)
     if device == "auto":
         device = "cuda" if torch.cuda.is_available() else "cpu"
     try:
@@ -30,6 +49,21 @@ def load(source: str | Path, device: str = "auto") -> NeuralClassifier:
 def from_callable(fn: Callable[[list[str]], Any], labels: Sequence[str], batch_size: int = 64) -> Classifier:
     """A black-box model. `fn` maps a list of texts to probabilities, texts x classes, in the order of `labels`."""
     return FunctionClassifier(fn, labels, batch_size)
+
+
+def from_url(url: str, **settings: Any) -> Classifier:
+    """A black-box model behind an endpoint that speaks Hugging Face's text-classification format.
+
+    `settings` are `batch_size`, `timeout`, `retries`, `token_env` and `parameters`.
+    """
+    from textward.models.remote import Http, RemoteClassifier
+
+    return RemoteClassifier(url, Component.of(Http, settings, "http.").make())
+
+
+def export(model: NeuralClassifier, folder: str | Path) -> None:
+    """Write a transformer to a new or empty folder that `transformers` loads."""
+    pretrained.export(model, Path(folder))
 
 
 def attack(

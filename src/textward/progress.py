@@ -14,10 +14,5 @@ def refresh_seconds() -> float:
 def progress_bar(title: str | None, total: int, done: int = 0) -> Any:
     """A bar that counts texts. Without a title it is hidden."""
     return tqdm(
-        desc=title,
-        total=total,
-        initial=done,
-        unit="text",
-        disable=title is None,
-        mininterval=refresh_seconds(),
+        desc=title, total=total, initial=done, unit="text", disable=title is None, mininterval=refresh_seconds()
     )

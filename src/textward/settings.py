@@ -143,6 +143,8 @@ class Method:
         names, target = given.pop("name", None), given.pop("_target_", None)
         if target:
             classes = [import_class(str(target), cls)]
+        elif names is None:
+            raise TextwardError(f"Say which {cls.name} these settings are for, with {prefix}name=NAME.")
         else:
             known = cls.built_in()
             names = list(dict.fromkeys(map(str, names))) if isinstance(names, list | tuple) else [str(names)]

@@ -51,13 +51,7 @@ def test_the_main_job(cli, trainings, monkeypatch):
     assert record["transfer"]["pwws"]["accuracy_count"] == record["victim"]["attacks"]["pwws"]["outcomes"]["success"]
     with (folder / "metrics.csv").open() as file:
         epochs = list(csv.DictReader(file))
-    logged = (
-        "train/loss",
-        "val/accuracy",
-        "val/transfer_accuracy",
-        "attack/guided/success_rate",
-        "detect/msp/auc",
-    )
+    logged = ("train/loss", "val/accuracy", "val/transfer_accuracy", "attack/guided/success_rate", "detect/msp/auc")
     assert [row["epoch"] for row in epochs] == ["0", "1"] and all(row[name] for row in epochs for name in logged)
 
     cli("evaluate", f"checkpoint={folder}/model.ckpt", "samples=60", "output_dir=again")
@@ -79,12 +73,7 @@ def test_a_sweep_pays_once_for_the_plain_model_and_the_pool(cli, trainings, monk
 
 
 def test_a_given_victim_the_fast_attack_and_a_short_pool(cli, trainings, checkpoint_path):
-    options = [
-        f"defense.victim={checkpoint_path}",
-        "defense.attack=guided",
-        "defense.extra=2",
-        "detector=none",
-    ]
+    options = [f"defense.victim={checkpoint_path}", "defense.attack=guided", "defense.extra=2", "detector=none"]
     printed = cli("train", "defense=rat", *options, "attack=guided", "output_dir=a", *QUICK)
     pool = results("a")["pool"]
     assert trainings == [0] and pool["attack"]["name"] == "guided" and pool["size"] < 800
@@ -137,36 +126,25 @@ def test_a_run_never_overwrites_another(cli, small_data, mr):
 
 
 def test_wandb_gets_a_run_for_each_job(tmp_path):
-    command = [
-        sys.executable,
-        "-m",
-        "textward",
-        "train",
-        "-m",
-        "seed=0,1",
-        "logger=wandb",
-        *QUICK,
-        "attack=guided",
-    ]
+    command = [sys.executable, "-m", "textward", "train", "-m", "seed=0,1", "logger=wandb", *QUICK, "attack=guided"]
     command += ["data.source=embedded", "data.batch_size=128"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     logs = [path.read_bytes() for path in tmp_path.glob("runs/*/wandb/offline-run-*/*.wandb")]
     assert len(logs) == 2
-    for key in (
-        b"model.hidden_size",
-        b"detect/textdefense/auc",
-        b"val/accuracy",
-        b"attacks/guided/success_rate",
-    ):
+    for key in (b"model.hidden_size", b"detect/textdefense/auc", b"val/accuracy", b"attacks/guided/success_rate"):
         assert all(key in log for log in logs), key
 
 
 @pytest.mark.parametrize("choice", [f"{group}={name}" for group, names in groups("train").items() for name in names])
 def test_every_config_composes_and_is_accepted(cli, choice, monkeypatch, small_data, sample):
     for name in groups("train")["data"]:
-        write_splits(small_data / name, train=sample, test=sample)
+        if name != "file":
+            write_splits(small_data / name, train=sample, test=sample)
     started = []
     monkeypatch.setattr("textward.commands.train.run_in_folder", lambda name, *_: started.append(name))
+    if choice in ("data=file", "data=hub"):
+        assert "Name " in cli("train", choice, status=1)
+        return
     cli("train", choice)
     assert len(started) == 1
 

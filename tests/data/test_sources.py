@@ -4,11 +4,14 @@ import subprocess
 import sys
 from collections import Counter
 
+import datasets
 import pytest
+import yaml
 from helpers import LABELS, write_splits
 
 from textward import TextwardError
 from textward.data import Split
+from textward.data.sources import preset
 from textward.datamodules import TextDataModule
 
 
@@ -41,9 +44,9 @@ def test_a_repository_in_the_layout_of_the_hub_loads(mr, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        (Split(["a", "b", "c"], [0, 1, -1]), "Row 3 of the test split of imdb has the label -1"),
-        (Split(["a", "b"], [2, 1]), "Row 1 of the test split of imdb has the label 2"),
-        (Split(["a", None], [0, 1]), "Row 2 of the test split"),
+        (Split(["a", "b", "c"], [0, 1, -1]), "Row 3 of the test split of imdb has the label '-1'"),
+        (Split(["a", "b"], [2, 1]), "Row 1 of the test split of imdb has the label '2'"),
+        (Split(["", None], [0, 1]), "Row 2 of the test split"),
     ],
 )
 def test_a_bad_row_is_named_at_load(rows, message, sample, tmp_path, monkeypatch):
@@ -63,3 +66,67 @@ def test_an_unreachable_hub_is_a_short_message(tmp_path):
     assert done.returncode == 1
     assert "Could not load stanfordnlp/imdb" in done.stderr and "TEXTWARD_DATA" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """Loads a built-in config from a local repository laid out as the Hub's, with that copy's columns."""
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
+
+    def load(name, features=None, **splits):
+        folder = tmp_path / "repository"
+        files = [{"split": split, "path": f"data/{split}-*"} for split in splits]
+        for split, columns in splits.items():
+            rows = datasets.Dataset.from_dict({column: values * 10 for column, values in columns.items()}, features)
+            rows.to_parquet(folder / "data" / f"{split}-00000-of-00001.parquet")
+        card = {"configs": [{"config_name": preset(name).get("hub_config", "default"), "data_files": files}]}
+        (folder / "README.md").write_text(f"---\n{yaml.safe_dump(card)}---\n")
+        return TextDataModule.named(name, hub_id=str(folder)).corpus
+
+    return load
+
+
+def pairs(corpus, split):
+    return {(text, corpus.labels[label]) for text, label in zip(*vars(corpus.splits[split]).values(), strict=True)}
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "expected"),
+    [
+        ("amazon", {"label": [1], "title": ["Fine"], "content": ["It works"]}, {("Fine: It works", "positive")}),
+        ("yelp", {"text": ["Cold.\\nNever again"], "label": [0]}, {("Cold.\nNever again", "negative")}),
+        ("emotion", {"text": ["oh"], "label": [5]}, {("oh", "surprise")}),
+        (
+            "twitter",
+            {"count": [3] * 3, "class": [0, 1, 2], "tweet": [*"abc"]},
+            {("a", "abusive"), ("b", "abusive"), ("c", "neither")},
+        ),
+    ],
+)
+def test_the_hubs_columns_and_labels(hub, name, columns, expected):
+    assert pairs(hub(name, train=columns), "train") == expected
+
+
+def test_sst2_is_tested_on_its_validation_split(hub):
+    rows = {"train": ("a", 0), "validation": ("b", 1), "test": ("c", -1)}
+    corpus = hub("sst2", **{split: {"sentence": [text], "label": [label]} for split, (text, label) in rows.items()})
+    assert pairs(corpus, "test") == {("b", "positive")} and pairs(corpus, "validation") == {("a", "negative")}
+    assert corpus.origins == {"test": "its validation split", "validation": "held out from train"}
+
+
+def test_any_hub_data_set_brings_its_class_names(hub, small_data):
+    features = datasets.Features(
+        {"text": datasets.Value("string"), "label": datasets.ClassLabel(names=["spam", "ham"])}
+    )
+    assert pairs(hub("hub", features, train={"text": [*"ab"], "label": [0, 1]}), "train") == {
+        ("a", "spam"),
+        ("b", "ham"),
+    }
+
+
+def test_jigsaw_asks_for_its_file_and_reads_it(tmp_path):
+    with pytest.raises(TextwardError, match="manual download"):
+        _ = TextDataModule.named("jigsaw").corpus
+    (tmp_path / "train.csv").write_text("id,comment_text,toxic,threat\n" + "1,kind,0,0\n2,rude,1,0\n" * 10)
+    corpus = TextDataModule.named("jigsaw", train=tmp_path / "train.csv").corpus
+    assert pairs(corpus, "test") == {("kind", "non-toxic"), ("rude", "toxic")}

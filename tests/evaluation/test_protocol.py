@@ -61,10 +61,7 @@ def test_transfer_is_apart_from_re_attack():
     audit = Audit(patched, Split([f"good {n}" for n in range(12)], [1] * 12), [PWWS()], Evaluation(), 0, attacker)
     figures = audit.robustness() | audit.transfer(victim, control=victim)
     assert figures["attacks"]["pwws"]["accuracy_under_attack"] == 0
-    assert (figures["transfer"]["pwws"]["accuracy"], figures["transfer"]["pwws"]["control_accuracy"]) == (
-        1,
-        0,
-    )
+    assert (figures["transfer"]["pwws"]["accuracy"], figures["transfer"]["pwws"]["control_accuracy"]) == (1, 0)
 
 
 @pytest.mark.parametrize("paired", [False, True])

@@ -26,11 +26,7 @@ def test_the_auc_interval_covers_the_truth_95_times_in_100():
 
 
 def test_an_auc_from_too_few_attacks_is_missing():
-    assert auc(np.arange(50), np.arange(9)).fields("auc") == {
-        "auc": None,
-        "auc_count": 9,
-        "auc_interval": None,
-    }
+    assert auc(np.arange(50), np.arange(9)).fields("auc") == {"auc": None, "auc_count": 9, "auc_interval": None}
 
 
 @pytest.mark.parametrize("hits", [0, 7, 20])
@@ -42,8 +38,5 @@ def test_a_rate_has_wilsons_interval(hits):
 
 @pytest.mark.parametrize(("wins", "losses"), [(9, 2), (3, 3), (0, 6), (1500, 1400)])
 def test_the_paired_test_is_the_exact_binomial(wins, losses):
-    first, second = (
-        [True] * wins + [False] * losses + [True] * 5,
-        [False] * wins + [True] * losses + [True] * 5,
-    )
+    first, second = ([True] * wins + [False] * losses + [True] * 5, [False] * wins + [True] * losses + [True] * 5)
     assert paired_p_value(first, second) == pytest.approx(binomtest(wins, wins + losses).pvalue)

@@ -27,11 +27,7 @@ def embeddings(path, size=3):
 
 @pytest.mark.parametrize(
     "content",
-    [
-        "good 1 2 3\nother 4 5 6\n",
-        "2 3\r\nGood 1 2 3 \r\ngood 7 8 9\r\n\r\n",
-        "\ufeffgood\t1\t2\t3\n. . . 4 5 6",
-    ],
+    ["good 1 2 3\nother 4 5 6\n", "2 3\r\nGood 1 2 3 \r\ngood 7 8 9\r\n\r\n", "\ufeffgood\t1\t2\t3\n. . . 4 5 6"],
 )
 def test_text_vectors(content, tmp_path):
     (tmp_path / "vectors.txt").write_bytes(content.encode())

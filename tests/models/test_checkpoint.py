@@ -15,11 +15,7 @@ def test_a_saved_model_comes_back_the_same(model, sample, tmp_path):
     random_state = torch.get_rng_state()
     again = textward.load(tmp_path, "cpu")
     assert torch.equal(torch.get_rng_state(), random_state)
-    assert (again.labels, again.fingerprint(), again.extras) == (
-        model.labels,
-        model.fingerprint(),
-        model.extras,
-    )
+    assert (again.labels, again.fingerprint(), again.extras) == (model.labels, model.fingerprint(), model.extras)
     np.testing.assert_array_equal(again.predict_proba(sample.texts), model.predict_proba(sample.texts))
 
 

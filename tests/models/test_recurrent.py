@@ -71,11 +71,7 @@ def test_gains_are_the_slope_towards_each_substitute():
 def test_gradient_queries_suit_cudnn_and_leave_no_trace(precision):
     model = untrained(TEXTS)
     model.network.train().head.eval()
-    before, random_state, seen = (
-        [part.training for part in model.network.modules()],
-        torch.get_rng_state(),
-        [],
-    )
+    before, random_state, seen = ([part.training for part in model.network.modules()], torch.get_rng_state(), [])
     for part in model.network.modules():
         if isinstance(part, nn.LSTM | nn.Dropout):
             part.register_forward_pre_hook(

@@ -36,10 +36,7 @@ SHARED = Path(__file__).parents[3] / "shared/cases/text.jsonl"
 
 def cases():
     for marked in MARKED:
-        yield (
-            marked.replace("{", "").replace("}", ""),
-            [part.partition("}")[0] for part in marked.split("{")[1:]],
-        )
+        yield (marked.replace("{", "").replace("}", ""), [part.partition("}")[0] for part in marked.split("{")[1:]])
     if SHARED.exists():  # a larger collection of hard inputs, where one lies beside the checkout
         for line in SHARED.read_text(encoding="utf-8").splitlines():
             yield json.loads(line)["text"], json.loads(line)["words"]

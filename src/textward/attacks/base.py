@@ -8,8 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from textward.attacks.ties import TOLERANCE
+from textward.errors import TextwardError
 from textward.lexicons import WordNet, wordnet
-from textward.models import Precision
+from textward.models import Classifier, Precision
 from textward.settings import Count, Method, PositiveShare
 from textward.text import Swap, Swaps
 
@@ -88,6 +89,13 @@ class Attack(Method):
     def candidates(self, word: str) -> Sequence[str]:
         """What may replace `word`."""
         return self.lexicon.candidates(word)
+
+    def suits(self, model: Classifier) -> bool:
+        return model.has_gradients or not self.needs_gradients
+
+    def require_support(self, model: Classifier) -> None:
+        if not self.suits(model):
+            raise TextwardError(f"The {self.name} attack needs gradients, which a black box does not give. Use pwws.")
 
     def search(self, target: Target) -> Search:
         raise NotImplementedError

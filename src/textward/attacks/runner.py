@@ -38,8 +38,7 @@ def run_attack(
     texts, classes = as_texts(texts), as_labels(labels, model.labels)
     if len(texts) != len(classes):
         raise TextwardError(f"There are {len(texts)} texts but {len(classes)} labels. Give one label a text.")
-    if attack.needs_gradients and not model.has_gradients:
-        raise TextwardError(f"The {attack.name} attack needs gradients, which this model lacks. Use pwws.")
+    attack.require_support(model)
 
     done = _resume(log, texts, classes) if log else {}
     # Texts of like length share batches. This also makes the batches the same for any order of the input.

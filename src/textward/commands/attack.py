@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from textward.commands.auditing import choose_attacks
-from textward.commands.config import content_key, plain, read_options
+from textward.commands.config import content_key, read_options
 from textward.commands.folder import run_in_folder
 from textward.commands.overrides import groups
 from textward.commands.stages import Cache, LoggedAttacker
 from textward.commands.subject import Subject, SubjectOptions
 from textward.evaluation.protocol import Audit, Evaluation
-from textward.evaluation.record import new_record
 from textward.settings import Count
 
 
@@ -36,12 +35,12 @@ def run(config: dict[str, Any], sweep: bool) -> None:
     def work(folder: Path) -> dict[str, Any]:
         audit = Audit(
             subject.model,
-            subject.splits[options.split],
+            subject.split,
             [attack.make() for attack in attacks],
             Evaluation(samples=options.samples, clean_samples=options.samples),
             options.seed,
             LoggedAttacker(folder, options.seed, Cache(options.cache_dir)),
         )
-        return new_record(name, plain(resolved), subject.corpus, options.split) | audit.robustness()
+        return subject.record(name, resolved, audit.robustness())
 
     run_in_folder(name, content_key(resolved | subject.contents()), options, resolved, sweep, work)

@@ -1,5 +1,6 @@
 """The `textward` command."""
 
+import io
 import os
 import sys
 from typing import NoReturn
@@ -9,14 +10,9 @@ from textward.errors import TextwardError, first_line, unknown
 
 VERBS = {
     "train": ("Train a classifier, with or without a defense, and evaluate it.", "model=bilstm defense=rat"),
-    "evaluate": (
-        "Attack a checkpoint, and score detectors on it.",
-        "checkpoint=runs/a/model.ckpt samples=1000",
-    ),
-    "attack": (
-        "Write adversarial examples against a checkpoint.",
-        "checkpoint=runs/a/model.ckpt attack=pwws",
-    ),
+    "evaluate": ("Attack a checkpoint, and score detectors on it.", "checkpoint=runs/a/model.ckpt samples=1000"),
+    "attack": ("Write adversarial examples against a checkpoint.", "checkpoint=runs/a/model.ckpt attack=pwws"),
+    "export": ("Write a fine-tuned transformer as a Hugging Face folder.", "checkpoint=runs/a output_dir=my-model"),
 }
 
 
@@ -51,6 +47,8 @@ def _fail(message: object, code: int = 1) -> NoReturn:
 
 def main(verb: str | None = None) -> None:
     """Run the command line. With TEXTWARD_DEBUG set, errors keep their tracebacks."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may not fit the console's encoding
     try:
         _dispatch([verb, *sys.argv[1:]] if verb else sys.argv[1:])
     except (TextwardError, OSError, KeyboardInterrupt) as error:

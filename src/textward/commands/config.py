@@ -15,7 +15,7 @@ from textward.storage import digest, file_digest
 T = TypeVar("T")
 
 # These change where or how fast a result is made, or which copy of the same data is read, but never the result.
-_INCIDENTAL = {"output_dir", "cache_dir", "num_workers", "source", "enable_progress_bar"}
+_INCIDENTAL = {"output_dir", "cache_dir", "num_workers", "source", "enable_progress_bar", "http"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +77,8 @@ def _contents(value: Any, name: str) -> Any:
         if not value.is_file():
             raise TextwardError(f"There is no file at {name}={value}. Check the path.")
         return file_digest(value)
+    if name == "name" and (Path(str(value)) / "config.json").is_file():  # a Hugging Face model's folder
+        return {file.name: file_digest(file) for file in Path(value).iterdir() if file.is_file()}
     if name == "_target_" and not value.startswith(("textward.", "lightning.")):
         return [value, file_digest(Path(inspect.getfile(pkgutil.resolve_name(value))))]
     return plain(value)

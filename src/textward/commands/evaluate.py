@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from textward.commands.auditing import AuditOptions, Auditor
-from textward.commands.config import content_key, plain, read_options
+from textward.commands.config import content_key, read_options
 from textward.commands.folder import run_in_folder
 from textward.commands.overrides import groups
 from textward.commands.subject import Subject, SubjectOptions, load_peer
 from textward.errors import TextwardError
-from textward.evaluation.record import new_record
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,8 +41,8 @@ def run(config: dict[str, Any], sweep: bool) -> None:
     name = f"evaluate-{subject.data.settings['name']}"
 
     def work(folder: Path) -> dict[str, Any]:
-        split, validation = subject.splits[options.split], subject.splits.get("validation")
-        figures = auditor.run(folder, subject.model, split, validation, peers.get("victim"), peers.get("control"))
-        return new_record(name, plain(resolved), subject.corpus, options.split) | figures
+        victim, control = peers.get("victim"), peers.get("control")
+        figures = auditor.run(folder, subject.model, subject.split, subject.validation, victim, control)
+        return subject.record(name, resolved, figures)
 
     run_in_folder(name, key, options, resolved, sweep, work)

@@ -9,13 +9,9 @@ from textward.commands.overrides import groups
 
 def manual(verb: str, about: str, example: str) -> str:
     options = import_module(f"textward.commands.{verb}").Options
-    lines = [
-        about,
-        "",
-        f"  textward {verb} {example}",
-        "",
-        "Choices (each has settings, as in attack.max_rate=0.1):",
-    ]
+    lines = [about, "", f"  textward {verb} {example}"]
+    if groups(verb):
+        lines += ["", "Choices (each has settings, as in attack.max_rate=0.1):"]
     lines += [f"  {group}={'|'.join(choices)}" for group, choices in groups(verb).items()]
     lines += ["", "Options:"]
     notes = "\n".join(inspect.cleandoc(cls.__doc__ or "").partition("Args:")[2] for cls in options.__mro__)

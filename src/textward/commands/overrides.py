@@ -1,5 +1,6 @@
 """Turns what users type into overrides that Hydra accepts."""
 
+import os
 import re
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from textward.errors import TextwardError, unknown
 _FLAGS = {"-m", "--multirun", "--resolve"}
 _FLAGS_WITH_VALUE = {"-c", "--cfg", "-cd", "--config-dir"}
 # These are text, whatever they look like: `output_dir=007` is not the number 7.
-_PATHS = {"output_dir", "cache_dir", "checkpoint", "victim", "control", "vectors"}
+_PATHS = {"output_dir", "cache_dir", "checkpoint", "victim", "control", "vectors", "train", "validation", "test"}
 _SEVERAL = {"attack", "detector"}
 
 
@@ -66,6 +67,8 @@ def _value(key: str, value: str, sweep: bool) -> str:
     if value in ("null", "None"):
         return "null"
     is_path = key.rpartition(".")[2] in _PATHS
+    if is_path:
+        value = os.path.expanduser(value)  # noqa: PTH111 (a Path would fold the slashes of a URL)
     try:
         parsed = OverridesParser.create().parse_override(f"key={value}")
         if sweep if parsed.is_sweep_override() else (not is_path or isinstance(parsed.value(), QuotedString)):

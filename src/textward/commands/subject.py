@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
-import yaml
-
-from textward import api, configs
-from textward.commands.config import RunOptions, component
+from textward import api
+from textward.commands.config import RunOptions, component, plain
 from textward.commands.overrides import groups
 from textward.data import Split
-from textward.data.classes import match_classes
-from textward.data.sources import Corpus
+from textward.data.classes import class_key, match_classes
+from textward.data.corpus import Corpus
+from textward.data.sources import CARVED, SPLIT_SETTINGS, SPLITS, preset
 from textward.errors import TextwardError
+from textward.evaluation.record import new_record
 from textward.models import Classifier
 from textward.settings import Component
 
@@ -25,16 +24,18 @@ class SubjectOptions(RunOptions):
     """Names the model and the texts.
 
     Args:
-        checkpoint: a model.ckpt, or the run folder that holds one.
+        checkpoint: a model.ckpt, a run's folder, a Hugging Face name or folder, or an endpoint's URL.
         split: train, validation or test.
         label_map: the model's name for each of the data's classes, where they differ.
         device: cpu or cuda. auto: a CUDA GPU if there is one.
+        http: for a URL, as in http.timeout=60: batch_size, timeout, retries, token_env, parameters.
     """
 
     checkpoint: str
     split: Literal["train", "validation", "test"] = "test"
     label_map: dict[str, str] | None = None
     device: str = "auto"
+    http: dict[str, Any] | None = None
 
 
 def load_peer(source: str, option: str, labels: tuple[str, ...], device: str) -> Classifier:
@@ -51,17 +52,20 @@ def load_peer(source: str, option: str, labels: tuple[str, ...], device: str) ->
     )
 
 
-def _data_config(given: Mapping[str, Any], model: Classifier) -> dict[str, Any]:
-    """The user's data settings over those of the model's training, so that its validation rows stay held out."""
-    stored = getattr(model, "extras", {}).get("data", {})
+def _data_config(given: Mapping[str, Any], trained_on: Mapping[str, Any]) -> dict[str, Any]:
+    """The user's data settings over those of the model's training, so that its held-out rows stay held out."""
+    has_files = any(given.get(split) for split in SPLITS)
+    if "_target_" not in given:
+        if has_files:
+            given = {**preset(trained_on["name"] if trained_on.get("files") else "file"), **given}
+        elif trained_on.get("name") in groups("evaluate")["data"] and not trained_on.get("files"):
+            given = {**preset(trained_on["name"]), **given}
+        else:
+            raise TextwardError("Say which data to use, as in data=imdb or data=file data.test=FILE.")
+    if given.get("name") != trained_on.get("name") or (has_files and not given.get("train")):
+        return dict(given)
     # Only these: a checkpoint from elsewhere must not choose a class to import or a file to read.
-    trained_on = {name: stored[name] for name in ("name", "validation_share", "split_seed") if name in stored}
-    if "_target_" in given:
-        return {**trained_on, **given} if given.get("name") == trained_on.get("name") else dict(given)
-    if trained_on.get("name") not in groups("evaluate")["data"]:
-        raise TextwardError("The model does not name a built-in data set. Say which data to use, as in data=imdb.")
-    preset = Path(configs.__file__).parent / "data" / f"{trained_on['name']}.yaml"
-    return {**yaml.safe_load(preset.read_text(encoding="utf-8")), **trained_on, **given}
+    return {**{name: trained_on[name] for name in SPLIT_SETTINGS if name in trained_on}, **given}
 
 
 @dataclass(frozen=True)
@@ -69,17 +73,42 @@ class Subject:
     model: Classifier
     data: Component[Any]
     corpus: Corpus
-    splits: dict[str, Split]  # labelled with the model's class numbers
+    split: Split  # the one to evaluate on; this and `validation` are labelled with the model's class numbers
+    validation: Split | None
+    warnings: list[str]
 
     @classmethod
     def load(cls, options: SubjectOptions, config: Mapping[str, Any]) -> "Subject":
-        model = api.load(options.checkpoint, options.device)
-        data: Any = component({"data": _data_config(config.get("data") or {}, model)}, "data", object, DATA_SUPPLIED)
+        if options.checkpoint.startswith(("http://", "https://")):
+            model = api.from_url(options.checkpoint, **options.http or {})
+        elif options.http:
+            raise TextwardError("The http settings are for a model behind a URL, as in checkpoint=https://...")
+        else:
+            model = api.load(options.checkpoint, options.device)
+        trained_on = getattr(model, "extras", {}).get("data", {})
+        settings = _data_config(config.get("data") or {}, trained_on)
+        data: Any = component({"data": settings}, "data", object, DATA_SUPPLIED)
         corpus = data.make().corpus
+        corpus.split(options.split)
         classes = match_classes(corpus.labels, model.labels, options.label_map)
         splits = {name: Split(s.texts, [classes[label] for label in s.labels]) for name, s in corpus.splits.items()}
-        return cls(model, data, corpus, splits)
+
+        warnings = []
+        pairs = {ours: model.labels[theirs] for ours, theirs in zip(corpus.labels, classes, strict=True)}
+        if not options.label_map and any(class_key(ours) != class_key(theirs) for ours, theirs in pairs.items()):
+            listing = ", ".join(f"{ours} is {theirs}" for ours, theirs in pairs.items())
+            warnings.append(f"The classes have no names to match by, so their order decides: {listing}. See label_map.")
+        if corpus.fingerprint != trained_on.get("fingerprint"):
+            if corpus.origins.get(options.split) == CARVED:
+                warnings.append(f"The {options.split} data is {CARVED}, which this model may have been trained on.")
+            elif not config.get("data"):
+                warnings.append(f"This copy of {settings['name']} differs from the one that the model was trained on.")
+        return cls(model, data, corpus, splits[options.split], splits.get("validation"), warnings)
 
     def contents(self) -> dict[str, Any]:
         """What stands for the model and the data in a run's key."""
         return {"checkpoint": self.model.fingerprint(), "corpus": self.corpus.fingerprint}
+
+    def record(self, name: str, config: Mapping[str, Any], figures: Mapping[str, Any]) -> dict[str, Any]:
+        record = new_record(name, plain(config), self.corpus, config["split"])
+        return {**record, **figures, "warnings": self.warnings + figures["warnings"]}

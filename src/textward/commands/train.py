@@ -25,6 +25,8 @@ from textward.errors import TextwardError
 from textward.evaluation.record import new_record
 from textward.models import Classifier
 
+_CALLBACK_SUPPLIED = ("seed", "victim", "model", "texts", "labels")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options(AuditOptions):
@@ -56,7 +58,7 @@ class TrainJob:
         defense = Defense.choose_one(config["defense"], "defense.")
         self.defense = defense.make()
         self.pool, self.perturbation = self.defense.pool(), self.defense.perturbation()
-        self.callback = component(config, "callbacks", Callback, ("seed", "victim")) if config["callbacks"] else None
+        self.callback = component(config, "callbacks", Callback, _CALLBACK_SUPPLIED) if config["callbacks"] else None
         if self.callback:
             self.callback.make()
         logger = component(config, "logger", WeightsAndBiases) if config["logger"] else None
@@ -64,8 +66,9 @@ class TrainJob:
 
         model = component(config, "model", LightningModule, ("seed",))
         data: Any = component(config, "data", LightningDataModule, DATA_SUPPLIED)
-        trainer = trainer_settings(config["trainer"])
+        trainer = trainer_settings(config["trainer"], model.cls)
         self.training = Training(model, data, data.make().corpus, trainer, options.monitor, options.seed)
+        self.training.corpus.split("train")
         self.device = str(self.training.make_trainer().strategy.root_device)
 
         self.wants_control = options.control.lower() == "true" or (
@@ -81,13 +84,7 @@ class TrainJob:
         }
 
         self.name = f"{HydraConfig.get().runtime.choices['model']}-{data.settings['name']}-{self.defense.name}"
-        parts = {
-            "model": model,
-            "data": data,
-            "defense": defense,
-            "trainer": trainer,
-            "callbacks": self.callback,
-        }
+        parts = {"model": model, "data": data, "defense": defense, "trainer": trainer, "callbacks": self.callback}
         self.config = {**asdict(options), **parts, "logger": logger, **self.auditor.describe()}
 
     @property
@@ -116,15 +113,8 @@ class TrainJob:
         if self.pool is None or victim is None:
             return None
         train = self.training.corpus.splits["train"]
-        examples, wanted = (
-            self.cache.pool(self.pool, victim, train, self.options.seed),
-            self.pool.wanted(train),
-        )
-        record["pool"] = {
-            "size": len(examples),
-            "wanted": wanted,
-            "attack": plain(self.pool.attack.describe()),
-        }
+        examples, wanted = (self.cache.pool(self.pool, victim, train, self.options.seed), self.pool.wanted(train))
+        record["pool"] = {"size": len(examples), "wanted": wanted, "attack": plain(self.pool.attack.describe())}
         if len(examples) < wanted:
             shortfall = (
                 f"The training data yields only {len(examples):,} of the {wanted:,} adversarial examples wanted."

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import torch
 from lightning import Callback, LightningDataModule, LightningModule, Trainer
 from lightning.pytorch.callbacks import TQDMProgressBar
 from lightning.pytorch.loggers import Logger
@@ -16,10 +17,11 @@ from textward.commands.config import content_key
 from textward.commands.keeper import Keeper
 from textward.commands.tracking import History
 from textward.data import Split
-from textward.data.sources import Corpus
+from textward.data.corpus import Corpus
 from textward.defenses import Perturbation
 from textward.errors import TextwardError, first_line
 from textward.models import checkpoint
+from textward.models.neural import cpu_has_bfloat16
 from textward.progress import refresh_seconds
 from textward.settings import Component
 
@@ -46,8 +48,19 @@ class _Bar(TQDMProgressBar):
         return dict(trainer.progress_bar_metrics)
 
 
-def trainer_settings(given: Mapping[str, Any]) -> dict[str, Any]:
+def _mixed_precision(accelerator: str) -> str:
+    if accelerator in ("gpu", "cuda") and torch.cuda.is_available():
+        return "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
+    return "bf16-mixed" if cpu_has_bfloat16() else "32-true"
+
+
+def trainer_settings(given: Mapping[str, Any], module: type) -> dict[str, Any]:
     """The user's arguments to Lightning's Trainer, checked."""
+    if given.get("accelerator") == "auto":  # Lightning would also pick Apple's GPU, which lacks operations used here
+        given = {**given, "accelerator": "cuda" if torch.cuda.is_available() else "cpu"}
+    if given.get("precision") == "auto":
+        mixed = getattr(module, "mixed_precision", False)
+        given = {**given, "precision": _mixed_precision(given["accelerator"]) if mixed else "32-true"}
     checked = Component.of(Trainer, given, "trainer.", _SET_HERE).settings
     return {name: checked[name] for name in given}
 
@@ -117,8 +130,5 @@ class Training:
         if keeper.best:
             module.load_state_dict(keeper.best["weights"])
         step = keeper.best["step"] if keeper.best else trainer.global_step - 1
-        module.classifier.extras |= {
-            "data": data.identity(),
-            "training": {"step": step, "history": history.rows},
-        }
+        module.classifier.extras |= {"data": data.identity(), "training": {"step": step, "history": history.rows}}
         checkpoint.save(module.classifier, folder / "model.ckpt")

@@ -9,8 +9,8 @@ _SHORT_FORMS = {"neg": "negative", "pos": "positive"}
 
 
 def class_key(name: str) -> str:
-    """A class name without its letter case, spaces and punctuation."""
-    key = re.sub(r"[\W_]+", "", name.casefold())
+    """A class name without its letter case, spaces and hyphens."""
+    key = re.sub(r"[\s_/]+|(?<=\w)-", "", name.casefold())
     return _SHORT_FORMS.get(key, key)
 
 

@@ -11,15 +11,7 @@ from textward.data import Split
 from textward.detectors import Detector
 from textward.detectors.msp import MSP
 from textward.evaluation.detection import attacked_and_clean, detection_figures
-from textward.evaluation.robustness import (
-    Results,
-    correct,
-    successes,
-    summarise,
-    survivors,
-    warnings,
-    worst_case,
-)
+from textward.evaluation.robustness import Results, correct, successes, summarise, survivors, warnings, worst_case
 from textward.evaluation.statistics import MIN_FOR_AUC, paired_p_value, rate
 from textward.models import Classifier
 from textward.settings import Count, PositiveShare
@@ -29,6 +21,10 @@ _EXAMPLES = 5
 
 # Runs an attack on texts. Its last argument names the job, for progress bars and logs.
 Attacker = Callable[[Classifier, Attack, Split, str], list[AttackResult]]
+
+
+def quickest_attack(model: Classifier) -> type[Attack]:
+    return Guided if model.has_gradients else PWWS
 
 
 @dataclass(frozen=True)
@@ -62,6 +58,10 @@ class Audit:
     attacker: Attacker
 
     def __post_init__(self) -> None:
+        self.left_out = [attack.name for attack in self.attacks if not attack.suits(self.model)]
+        if len(self.left_out) == len(self.attacks):
+            self.attacks[0].require_support(self.model)
+        self.attacks = [attack for attack in self.attacks if attack.suits(self.model)]
         self.sample = self.split.sample(self.settings.samples, self.seed)
         self.clean = self.split.sample(self.settings.clean_samples, self.seed)
         self.correct = correct(self.model, self.clean, "Clean accuracy")
@@ -84,7 +84,11 @@ class Audit:
         return {
             **rate(self.correct).fields("clean_accuracy"),
             **self._figures(self.runs),
-            "warnings": warnings(self.model, self.attacks, self.runs),
+            "warnings": warnings(self.model, self.attacks, self.runs)
+            + [
+                f"{name} needs gradients, which a black box does not give, so it was left out."
+                for name in self.left_out
+            ],
             "classes": self.model.labels,
             "examples": {name: [asdict(r) for r in run if r.succeeded][:_EXAMPLES] for name, run in self.runs.items()},
         }
@@ -122,12 +126,9 @@ class Audit:
         if self.settings.paired:
             attacked = self.split.sample(size, self.seed)
         runs = {name: results[: len(attacked)] for name, results in self.runs.items()}
-        quick = (Guided if self.model.has_gradients else PWWS)(max_rate=self.attacks[0].max_rate)
+        quick = quickest_attack(self.model)(max_rate=self.attacks[0].max_rate)
         if self.settings.confident_score is not None:
-            name, confident = (
-                f"{quick.name}_confident",
-                replace(quick, target_score=self.settings.confident_score),
-            )
+            name, confident = (f"{quick.name}_confident", replace(quick, target_score=self.settings.confident_score))
             runs[name] = self.attacker(self.model, confident, attacked, name)
         if validation is not None:
             self._calibrate(detectors, quick, validation, min(size, _CALIBRATION_TEXTS))

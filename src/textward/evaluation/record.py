@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from textward import __version__
-from textward.data.sources import Corpus
+from textward.data.corpus import Corpus
 from textward.errors import TextwardError, first_line
 
 FORMAT_VERSION = 1
@@ -31,6 +31,8 @@ def new_record(name: str, config: Mapping[str, Any], corpus: Corpus, split: str)
             "split": split,
             "labels": corpus.labels,
             "rows": {part: len(rows) for part, rows in corpus.splits.items()},
+            "origins": corpus.origins,
+            "train_test_overlap": corpus.overlap(),
             "fingerprint": corpus.fingerprint,
         },
         "config": config,

@@ -2,19 +2,33 @@
 
 import pickle
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from textward.errors import TextwardError, first_line
+from textward.models.network import Network
 from textward.models.neural import NeuralClassifier
 from textward.models.recurrent import RecurrentNetwork
+from textward.models.subword import Subwords
+from textward.models.tokenizer import Tokenizer
+from textward.models.transformer import TransformerNetwork
 from textward.models.vocabulary import Vocabulary
 from textward.storage import replacing
 
 FORMAT_VERSION = 1
 KEY = "textward"  # Lightning's checkpoints hold the same entry beside their own, so they load too
+
+
+_KINDS: dict[str, Callable[[Any, Any], tuple[Network, Tokenizer]]] = {
+    RecurrentNetwork.kind: lambda network, tokenizer: (RecurrentNetwork(**network), Vocabulary(**tokenizer)),
+    TransformerNetwork.kind: lambda network, tokenizer: (
+        TransformerNetwork.from_config(network),
+        Subwords(**tokenizer),
+    ),
+}
 
 
 def to_state(model: NeuralClassifier) -> dict[str, Any]:
@@ -37,7 +51,7 @@ def from_state(state: dict[str, Any]) -> NeuralClassifier:
         )
     # Building a network draws initial weights, which must not move the caller's random stream.
     with torch.random.fork_rng(devices=[]):
-        network, tokenizer = RecurrentNetwork(**state["network"]), Vocabulary(**state["tokenizer"])
+        network, tokenizer = _KINDS[state["kind"]](state["network"], state["tokenizer"])
     network.load_state_dict(state["weights"])
     return NeuralClassifier(network, tokenizer, state["labels"], state["extras"])
 

@@ -45,11 +45,7 @@ class NeuralClassifier(Classifier):
     has_gradients = True
 
     def __init__(
-        self,
-        network: Network,
-        tokenizer: Tokenizer,
-        labels: Sequence[str],
-        extras: dict[str, Any] | None = None,
+        self, network: Network, tokenizer: Tokenizer, labels: Sequence[str], extras: dict[str, Any] | None = None
     ) -> None:
         self.network = network
         self.tokenizer = tokenizer

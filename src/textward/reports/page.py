@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from textward.reports.plots import plots
-from textward.reports.tables import Record, tables
+from textward.reports.tables import Record, data_summary, tables
 from textward.storage import write_text
 
 
@@ -22,4 +22,9 @@ def _stretches(example: Record) -> Iterator[tuple[str, Record | None]]:
 def write_report(record: Record, path: Path) -> None:
     templates = Environment(loader=PackageLoader("textward.reports", "."), autoescape=True, undefined=StrictUndefined)
     page = templates.get_template("report.html")
-    write_text(path, page.render(record=record, tables=tables(record), plots=plots(record), stretches=_stretches))
+    write_text(
+        path,
+        page.render(
+            record=record, data=data_summary(record), tables=tables(record), plots=plots(record), stretches=_stretches
+        ),
+    )

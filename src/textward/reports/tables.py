@@ -59,12 +59,7 @@ def _accuracy(record: Record) -> Table:
             f"{100 * figures['worst_case']['curve_area']:.1f}",
         ]
 
-    names = [
-        "clean",
-        *(f"under {name}" for name in record["attacks"]),
-        "worst case",
-        "mean over edit budgets",
-    ]
+    names = ["clean", *(f"under {name}" for name in record["attacks"]), "worst case", "mean over edit budgets"]
     columns = {"Accuracy, %": names, "This model": column(record)}
     note = (
         f"{record['clean_accuracy_count']:,} clean and {record['worst_case']['accuracy_under_attack_count']:,} "
@@ -119,6 +114,16 @@ def _detection(record: Record) -> Table:
     against = "their originals" if record["config"]["paired"] else "other clean texts"
     note = f"Successful attacks against {against}. 0.5 is chance; a dash means too few examples."
     return Table("Detection", columns, note)
+
+
+def data_summary(record: Record) -> str:
+    data = record["data"]
+    rows = ", ".join(
+        f"{count:,} {split}" + (f" ({data['origins'][split]})" if split in data["origins"] else "")
+        for split, count in data["rows"].items()
+    )
+    overlap = f" Texts in both train and test: {data['train_test_overlap']:,}." if data["train_test_overlap"] else ""
+    return f"Data: {data['name']}, from {data['source']}. Rows: {rows}.{overlap}"
 
 
 def tables(record: Record) -> list[Table]:

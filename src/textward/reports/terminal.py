@@ -7,11 +7,12 @@ import rich.table
 from rich import box
 from rich.console import Console
 
-from textward.reports.tables import Record, tables
+from textward.reports.tables import Record, data_summary, tables
 
 
 def print_summary(record: Record, outputs: Iterable[Path]) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
+    console.print(f"\n{data_summary(record)}")
     for table in tables(record):
         drawn = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for place, heading in enumerate(table.columns):

@@ -38,6 +38,19 @@ class Document:
     def edits(self, swaps: Iterable[Swap]) -> tuple[Edit, ...]:
         return tuple(Edit(index, *self.spans[index], self.words[index], new) for index, new in sorted(swaps))
 
+    def spans_after(self, swaps: Iterable[Swap]) -> list[tuple[int, int]]:
+        """Where each word, or its replacement, lies in the text after `swaps`."""
+        replacements, spans, shift = dict(swaps), [], 0
+        for index, (start, end) in enumerate(self.spans):
+            new = replacements.get(index, self.words[index])
+            spans.append((start + shift, start + shift + len(new)))
+            shift += len(new) - (self._end(end, new) - start)
+        return spans
+
+    def _end(self, end: int, new: str) -> int:
+        """A deleted word takes the space after it along: to some tokenizers, a doubled space is a token."""
+        return end + (not new and self.text.startswith(" ", end))
+
     def apply(self, swaps: Iterable[Swap]) -> str:
         """The text after `swaps`, each of which names a different word."""
         pieces: list[str] = []
@@ -45,7 +58,7 @@ class Document:
         for index, new in sorted(swaps):
             start, end = self.spans[index]
             pieces += (self.text[kept_from:start], new)
-            kept_from = end
+            kept_from = self._end(end, new)
         return "".join(pieces) + self.text[kept_from:]
 
 

@@ -1,0 +1,5 @@
+_target_: textward.datamodules.TextDataModule
+name: emotion
+hub_id: dair-ai/emotion
+hub_config: split
+labels: [sadness, joy, love, anger, fear, surprise]

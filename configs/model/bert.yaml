@@ -1,0 +1,1 @@
+_target_: textward.lightning_modules.TransformerModule

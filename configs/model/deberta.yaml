@@ -1,0 +1,2 @@
+_target_: textward.lightning_modules.TransformerModule
+name: microsoft/deberta-v3-base

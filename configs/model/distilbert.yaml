@@ -1,0 +1,2 @@
+_target_: textward.lightning_modules.TransformerModule
+name: distilbert/distilbert-base-uncased

@@ -1,0 +1,126 @@
+"""Hugging Face models: loading them from the Hub or a folder, and exporting ours."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from textward.errors import TextwardError, first_line
+from textward.models.neural import NeuralClassifier
+from textward.models.subword import Subwords
+from textward.models.tokenizer import pad
+from textward.models.transformer import TransformerNetwork, make_config
+from textward.storage import replacing, write_json, write_text
+
+_USUAL_WINDOW = 512
+_NO_LIMIT = 10**9  # a tokenizer that states no maximum length reports a huge one
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """What `transformers` would warn of, such as a new head, is checked here."""
+    from transformers import logging
+
+    level = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
+
+
+def _fetch(name: str, labels: Sequence[str] | None) -> tuple[Any, Any, list[str]]:
+    """The model, its tokenizer, and the names of the weights that it lacks."""
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer, PretrainedConfig
+
+    settings, _ = PretrainedConfig.get_config_dict(name)
+    if not settings:
+        raise OSError("it has no config.json")
+    if labels is not None:
+        settings = {key: value for key, value in settings.items() if key not in ("num_labels", "problem_type")}
+        settings |= {"id2label": dict(enumerate(labels)), "label2id": {label: n for n, label in enumerate(labels)}}
+    config = make_config(settings)
+    tokenizer = AutoTokenizer.from_pretrained(name, config=config, trust_remote_code=False)
+    model, report = AutoModelForSequenceClassification.from_pretrained(
+        name,
+        config=config,
+        dtype=torch.float32,
+        trust_remote_code=False,
+        ignore_mismatched_sizes=labels is not None,
+        output_loading_info=True,
+    )
+    return model, tokenizer, sorted(report["missing_keys"])
+
+
+def _window(model: Any, tokenizer: Any) -> int:
+    positions = getattr(model.config, "max_position_embeddings", None) or _NO_LIMIT
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    if (reserved := getattr(table, "padding_idx", None)) is not None:  # RoBERTa counts on from its padding id
+        positions -= reserved + 1
+    window = min(tokenizer.model_max_length, positions if positions > 0 else _NO_LIMIT)
+    return window if window < _NO_LIMIT else _USUAL_WINDOW
+
+
+def load_pretrained(name: str, labels: Sequence[str] | None = None, max_length: int | None = None) -> NeuralClassifier:
+    """A trained classifier or, given `labels`, a model to fine-tune for them. No code of the model's own is run."""
+    try:
+        with _quiet():
+            model, tokenizer, missing = _fetch(name, labels)
+    except TextwardError:
+        raise
+    except Exception as error:  # the Hub's client, the weight readers and transformers each have their own kinds
+        raise TextwardError(
+            f"Could not load the model '{name}' ({first_line(error)}). Check the name or the folder, and the "
+            "connection to the Hugging Face Hub."
+        ) from error
+    config = model.config
+    if labels is None and missing:
+        raise TextwardError(
+            f"{name} is not a trained classifier: it lacks {missing[0]}. Fine-tune it with "
+            f"`textward train model=bert model.name={name}`."
+        )
+    if config.num_labels < 2 or config.problem_type not in (None, "single_label_classification"):
+        raise TextwardError(f"{name} does regression or multi-label classification. textward needs one class a text.")
+    special = {role: token for role, token in tokenizer.special_tokens_map.items() if isinstance(token, str)}
+    if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise TextwardError(f"{name} has no tokenizer that `tokenizers` can run. Save its tokenizer.json beside it.")
+    special.setdefault("pad_token", tokenizer.eos_token)
+    window = min(_window(model, tokenizer), max_length or _NO_LIMIT)
+    subwords = Subwords(tokenizer.backend_tokenizer.to_str(), special, window)
+    if config.pad_token_id is None:
+        config.pad_token_id = subwords.pad_id
+    names = [str(config.id2label[number]) for number in range(config.num_labels)]
+    classifier = NeuralClassifier(TransformerNetwork(model).eval(), subwords, names)
+    _refuse_if_padding_matters(classifier, name)
+    return classifier
+
+
+@torch.no_grad()
+def _refuse_if_padding_matters(model: NeuralClassifier, name: str) -> None:
+    rows = model.encode(["good", "a far longer text than the first one"])
+    alone, padded = (model.network(*pad(batch, model.tokenizer.pad_id))[0] for batch in (rows[:1], rows))
+    if not np.allclose(alone, padded, atol=1e-3):
+        raise TextwardError(
+            f"{name} changes its prediction when a text is padded on the right, so batches would give wrong "
+            "results. Pass it to textward.from_callable instead."
+        )
+
+
+def export(model: NeuralClassifier, folder: Path) -> None:
+    """Write a folder that `transformers` loads."""
+    network, tokenizer = model.network, model.tokenizer
+    if not (isinstance(network, TransformerNetwork) and isinstance(tokenizer, Subwords)):
+        raise TextwardError("Only transformers can be exported. Use a recurrent model through textward.load.")
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise TextwardError(f"{folder} is not an empty folder. Choose another.")
+    with replacing(folder) as scratch, _quiet():
+        network.transformer.save_pretrained(scratch)
+        write_text(scratch / "tokenizer.json", tokenizer.definition)
+        # This class name is the one that transformers 4 and 5 both know.
+        settings = {"tokenizer_class": "PreTrainedTokenizerFast", "model_input_names": ["input_ids", "attention_mask"]}
+        write_json(
+            scratch / "tokenizer_config.json", settings | {"model_max_length": tokenizer.max_length} | tokenizer.special
+        )

@@ -1,0 +1,66 @@
+"""The tokenizer of transformers."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import tokenizers
+
+from textward.models.classifier import View
+from textward.models.tokenizer import Row, pack
+from textward.text import Document, Swaps
+
+
+def _encodable(text: str) -> str:
+    """Half an emoji, as a cut tweet ends with, becomes `?`: tokenizers refuses lone surrogates."""
+    return text.encode(errors="replace").decode()
+
+
+class Subwords:
+    """A `tokenizers` tokenizer, given as its JSON. `special` maps roles such as `pad_token` to tokens."""
+
+    def __init__(self, definition: str, special: dict[str, str], max_length: int) -> None:
+        self.definition, self.special, self.max_length = definition, special, max_length
+        self._backend = tokenizers.Tokenizer.from_str(definition)
+        self._backend.no_padding()
+        self._backend.enable_truncation(max_length)
+        self.pad_id: int = self._backend.token_to_id(special["pad_token"]) or 0
+        self.unknown_token = special.get("unk_token", "")  # with none, saliency deletes the word
+        self._encode_word = lru_cache(maxsize=1 << 17)(self._pieces)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.definition, self.special, self.max_length)
+
+    def _pieces(self, word: str) -> Row:
+        return pack(self._backend.encode(f" {word}", add_special_tokens=False).ids or [self.pad_id])
+
+    def encode(self, texts: Sequence[str]) -> list[Row]:
+        rows = []
+        for start in range(0, len(texts), 1024):  # encodings are far larger than their ids
+            encodings = self._backend.encode_batch_fast([_encodable(text) for text in texts[start : start + 1024]])
+            rows += [pack(encoding.ids) for encoding in encodings]
+        return rows
+
+    def encode_words(self, words: Sequence[str]) -> list[Row]:
+        return list(map(self._encode_word, words))
+
+    def view(self, text: str) -> View:
+        document = Document(text)
+        seen = max((end for _, end in self._backend.encode(_encodable(text)).offsets), default=0)
+        return View(document, bisect_left(document.spans, (seen, 0)))
+
+    def encode_variants(self, view: View, variants: Sequence[Swaps]) -> list[Row]:
+        return self.encode([view.document.apply(swaps) for swaps in variants])
+
+    def align(self, view: View, swaps: Swaps) -> tuple[Row, np.ndarray]:
+        encoding = self._backend.encode(_encodable(view.document.apply(swaps)))
+        starts, ends = np.array(view.document.spans_after(swaps)).T
+        # By its last character, since a piece may begin with the space before its word. Special tokens have none.
+        last = np.array([end - 1 for _, end in encoding.offsets], int)
+        words = np.searchsorted(starts, last, side="right") - 1
+        return pack(encoding.ids), np.where((words >= 0) & (last < ends[words]), words, -1)
+
+    def state(self) -> dict[str, Any]:
+        return {"definition": self.definition, "special": self.special, "max_length": self.max_length}

@@ -1,0 +1,110 @@
+"""Any sequence classifier of the `transformers` library, as a Network."""
+
+import json
+from contextvars import ContextVar
+from typing import Any
+
+import torch
+from torch import nn
+
+from textward.errors import TextwardError
+from textward.models.network import Network
+
+# What `classify` wants the next call of the embedding to return. Each thread has its own.
+_EMBEDDED: ContextVar[torch.Tensor | None] = ContextVar("embedded", default=None)
+
+
+def _substitute(module: nn.Module, inputs: Any, output: torch.Tensor) -> torch.Tensor:
+    embedded = _EMBEDDED.get()
+    _EMBEDDED.set(None)  # a decoder may call the same module again, with other ids
+    return output if embedded is None else embedded
+
+
+class _Linear(nn.Linear):
+    """Scores in float32 through oneDNN, which on some CPUs is twice as fast as torch's default."""
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        scoring = not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
+        if scoring and input.is_cpu and input.dtype == torch.float32 and torch.backends.mkldnn.is_available():
+            return torch.ops.mkldnn._linear_pointwise(input, self.weight, self.bias, "none", [], "")
+        return super().forward(input)
+
+
+class _Head(nn.Linear):
+    """Logits in bfloat16 would have too few digits to rank edits."""
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        bias = None if self.bias is None else self.bias.float()
+        return nn.functional.linear(input.float(), self.weight.float(), bias)
+
+
+def _inert(settings: Any) -> Any:
+    """Settings without those through which `transformers` can fetch or import code."""
+    if not isinstance(settings, dict):
+        return settings
+    marks = ("implementation", "auto_map", "custom_pipelines", "quantization", "kernel")
+    return {
+        key: _inert(value)
+        for key, value in settings.items()
+        if not str(key).startswith("_") and (isinstance(value, int) or not any(mark in str(key) for mark in marks))
+    }
+
+
+def make_config(settings: dict[str, Any]) -> Any:
+    """The config of an architecture that is built into `transformers`."""
+    from transformers import CONFIG_MAPPING
+
+    kind = settings.get("model_type")
+    if kind not in CONFIG_MAPPING:
+        raise TextwardError(
+            f"transformers has no architecture '{kind}', and textward never runs a model's own code. "
+            "Upgrade transformers, or load the model yourself and pass it to textward.from_callable."
+        )
+    return CONFIG_MAPPING[kind].from_dict(_inert(settings))
+
+
+class TransformerNetwork(Network):
+    kind = "transformer"
+    cpu_batch_tokens = 1024
+
+    def __init__(self, transformer: Any) -> None:
+        super().__init__()
+        self.transformer = transformer
+        self.embedding.register_forward_hook(_substitute)
+        for part in transformer.modules():
+            if type(part) is nn.Linear:
+                part.__class__ = _Head if part.out_features == transformer.config.num_labels else _Linear
+
+    @classmethod
+    def from_config(cls, settings: dict[str, Any]) -> "TransformerNetwork":
+        from transformers import AutoModelForSequenceClassification
+
+        return cls(
+            AutoModelForSequenceClassification.from_config(make_config(settings), trust_remote_code=False).float()
+        )
+
+    def config(self) -> dict[str, Any]:
+        settings = json.loads(self.transformer.config.to_json_string(use_diff=False))
+        return {key: value for key, value in _inert(settings).items() if key != "transformers_version"}
+
+    @property
+    def embedding(self) -> nn.Embedding:
+        model = self.transformer
+        return (model.base_model.get_encoder() if model.config.is_encoder_decoder else model).get_input_embeddings()
+
+    def classify(self, embedded: torch.Tensor, ids: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        # Not `inputs_embeds`: BART refuses it, and others need the ids to number positions or find the last token.
+        _EMBEDDED.set(embedded)
+        try:
+            return self(ids, lengths)
+        finally:
+            _EMBEDDED.set(None)
+
+    def forward(self, ids: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        place, config = torch.arange(ids.shape[1], device=ids.device), self.transformer.config
+        if config.is_encoder_decoder:
+            # These refuse a batch in which some text spells out the end token.
+            ids = ids.masked_fill((ids == config.eos_token_id) & (place < lengths[:, None] - 1), config.pad_token_id)
+        return self.transformer(
+            input_ids=ids, attention_mask=(place < lengths[:, None]).long(), return_dict=True
+        ).logits

@@ -1,0 +1,116 @@
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import textward
+from textward import TextwardError
+
+TOKEN = "s3cret-t0ken"
+
+
+@pytest.fixture
+def server(model, monkeypatch):
+    """An endpoint on loopback. `script` lists what it does before it answers normally again."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            single = isinstance(request["inputs"], str)
+            request["inputs"] = [request["inputs"]] if single else request["inputs"]
+            httpd.seen.append((time.monotonic(), self.headers["Authorization"], request["inputs"]))
+            scores = [
+                sorted(zip(row.tolist(), model.labels, strict=True))[::-1]
+                for row in model.predict_proba(request["inputs"])
+            ]
+            rows = [
+                [{"label": label, "score": score} for score, label in row[: request["parameters"]["top_k"]]]
+                for row in scores
+            ]
+            step = httpd.script.pop(0) if httpd.script else {}
+            if "hang" in step:
+                httpd.closing.wait(5)
+                return
+            self.send_response(step.get("status", 200))
+            for header in step.get("headers", {}).items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(step.get("body", json.dumps(rows[0] if single else rows)).encode())
+
+        def log_message(self, *_):
+            pass
+
+    monkeypatch.setenv("TEXTWARD_API_TOKEN", TOKEN + "\n")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
+        httpd.seen, httpd.script, httpd.closing = [], [], threading.Event()
+        httpd.url = f"http://127.0.0.1:{httpd.server_port}/classify"
+        threading.Thread(target=httpd.serve_forever, args=(0.01,)).start()
+        yield httpd
+        httpd.closing.set()
+        httpd.shutdown()
+
+
+def test_scores_come_in_batches_and_in_class_order(server, model, sample):
+    remote = textward.from_url(server.url, batch_size=25)
+    np.testing.assert_allclose(remote.predict_proba(sample.texts), model.predict_proba(sample.texts), atol=1e-6)
+    assert remote.labels == model.labels
+    assert [(token, len(texts)) for _, token, texts in server.seen[1:]] == [
+        (f"Bearer {TOKEN}", n) for n in (25, 25, 10)
+    ]
+
+
+def test_a_batch_of_one_is_a_plain_string(server, model):
+    np.testing.assert_allclose(
+        textward.from_url(server.url, batch_size=1).predict_proba(["dull", "fun"]),
+        model.predict_proba(["dull", "fun"]),
+        atol=1e-6,
+    )
+
+
+def test_retry_after_is_honoured(server):
+    server.script += [{"status": 429, "headers": {"Retry-After": "1"}}]
+    textward.from_url(server.url)
+    assert server.seen[1][0] - server.seen[0][0] >= 1
+
+
+@pytest.mark.parametrize(
+    ("step", "requests", "message"),
+    [
+        ({"status": 503}, 2, "status 503"),
+        ({"hang": True}, 2, "did not answer.*timed out"),
+        ({"status": 429, "headers": {"Retry-After": "86400"}}, 1, "wait of"),
+        ({"status": 401, "body": f"bad token {TOKEN}"}, 1, "TEXTWARD_API_TOKEN"),
+        ({"status": 307, "headers": {"Location": "/elsewhere"}}, 1, "status 307"),
+        ({"body": f"<html>{TOKEN}"}, 1, "another format"),
+        ({"body": json.dumps([[{"label": "a", "score": 1}]])}, 1, "only its top class"),
+    ],
+)
+def test_failures_are_bounded_and_keep_the_token_out(server, step, requests, message):
+    server.script += [step] * 9
+    with pytest.raises(TextwardError, match=message) as caught:
+        textward.from_url(server.url, retries=1, timeout=1)
+    assert len(server.seen) == requests and TOKEN not in str(caught.value)
+
+
+def test_secrets_stay_out_of_urls_and_off_plain_http(server, monkeypatch):
+    monkeypatch.setattr("requests.Session.post", None)
+    for url in (server.url.replace("//", f"//me:{TOKEN}@"), f"{server.url}?key={TOKEN}", "http://models.invalid/a"):
+        with pytest.raises(TextwardError, match="TEXTWARD_API_TOKEN") as caught:
+            textward.from_url(url)
+        assert TOKEN not in str(caught.value)
+
+
+def test_an_endpoint_is_audited_in_one_command(server, cli, checkpoint_path):
+    options = ["data=mr", "samples=20", "clean_samples=100"]
+    printed = cli("evaluate", f"checkpoint={server.url}", "http.batch_size=256", *options, "output_dir=remote")
+    cli("evaluate", f"checkpoint={checkpoint_path}", "attack.precision=float32", *options, "output_dir=local")
+    remote, local = (json.loads(Path(name, "results.json").read_text(encoding="utf-8")) for name in ("remote", "local"))
+    assert remote["attacks"]["pwws"]["outcomes"] == local["attacks"]["pwws"]["outcomes"]
+    assert "guided needs gradients" in remote["warnings"][0]
+    assert TOKEN not in printed and not any(TOKEN.encode() in p.read_bytes() for p in Path().rglob("*") if p.is_file())
+    assert "Use pwws" in cli("attack", f"checkpoint={server.url}", "attack=guided", *options[:1], status=1)
