@@ -12,7 +12,15 @@ def refresh_seconds() -> float:
 
 
 def progress_bar(title: str | None, total: int, done: int = 0) -> Any:
-    """A bar that counts texts. Without a title it is hidden."""
+    """A bar that counts texts. Without a title it is hidden.
+
+    It gives no time remaining: texts are taken in order of length, so an estimate from the first would be far out.
+    """
     return tqdm(
-        desc=title, total=total, initial=done, unit="text", disable=title is None, mininterval=refresh_seconds()
+        desc=title,
+        total=total,
+        initial=done,
+        bar_format="{l_bar}{bar}| {n_fmt}/{total_fmt} texts [{elapsed}]",
+        disable=title is None,
+        mininterval=refresh_seconds(),
     )

@@ -65,7 +65,7 @@ def make_config(settings: dict[str, Any]) -> Any:
 
 class TransformerNetwork(Network):
     kind = "transformer"
-    cpu_batch_tokens = 1024
+    cpu_batch_tokens = 512
 
     def __init__(self, transformer: Any) -> None:
         super().__init__()
