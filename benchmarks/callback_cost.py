@@ -8,7 +8,7 @@ from lightning import Trainer
 
 import textward
 from textward.callbacks import DetectionCallback
-from textward.commands.launch import keep_freed_memory
+from textward.commands.memory import keep_freed_memory
 from textward.datamodules import TextDataModule
 from textward.lightning_modules import RecurrentModule
 

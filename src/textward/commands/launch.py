@@ -1,8 +1,6 @@
 """Has Hydra compose a verb's config, and runs the verb once for each job."""
 
-import ctypes
 import os
-import platform
 import sys
 import tempfile
 from importlib import import_module
@@ -14,20 +12,13 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from textward.commands.memory import keep_freed_memory
 from textward.commands.overrides import for_hydra, is_sweep
 from textward.errors import TextwardError, first_line
 
 
 class _Stop(BaseException):
     """Carries a user's error past Hydra, which would print its own account of it and go on with a sweep."""
-
-
-def keep_freed_memory() -> None:
-    """glibc hands large blocks back to the kernel at once, and faulting them in again slows training by a third."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt, trim_threshold, mmap_max = ctypes.CDLL(None).mallopt, -1, -4
-        mallopt(mmap_max, 0)
-        mallopt(trim_threshold, 1 << 30)
 
 
 def launch(verb: str, arguments: list[str]) -> None:

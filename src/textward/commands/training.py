@@ -9,12 +9,13 @@ from typing import Any
 
 import torch
 from lightning import Callback, LightningDataModule, LightningModule, Trainer
-from lightning.pytorch.callbacks import TQDMProgressBar
+from lightning.pytorch.callbacks import LambdaCallback, TQDMProgressBar
 from lightning.pytorch.loggers import Logger
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from textward.commands.config import content_key
 from textward.commands.keeper import Keeper
+from textward.commands.memory import release_freed_memory
 from textward.commands.tracking import History
 from textward.data import Split
 from textward.data.corpus import Corpus
@@ -107,7 +108,9 @@ class Training:
         history = History(folder / "metrics.csv")
         keeper = Keeper(folder / "last.ckpt", history, self.monitor)
         bars = [_Bar(title)] if self.trainer.get("enable_progress_bar", True) else []
-        trainer = self.make_trainer([*callbacks, *bars, keeper], [history, *loggers])
+        hooks = ("on_train_epoch_start", "on_validation_start", "on_fit_end")
+        thrift = LambdaCallback(**dict.fromkeys(hooks, lambda *_: release_freed_memory()))
+        trainer = self.make_trainer([*callbacks, *bars, thrift, keeper], [history, *loggers])
         module: Any = self.model.make(seed=self.seed)
         data: Any = self.data.make(seed=self.seed, extra=extra, perturbation=perturbation)
         data.corpus = self.corpus
