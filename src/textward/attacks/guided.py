@@ -11,6 +11,7 @@ from textward.settings import Count, Share
 from textward.text import Swaps
 
 _STRIDES_IN_BUDGET = 4  # a stride spends at most a quarter of the edits left, so tight caps get single steps
+_LAST_LOOK = 4  # widths of swaps to try once every edit is spent; on long texts, all would be slow
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +20,7 @@ class Guided(Attack):
 
     One backward pass ranks every swap by gradient times (new - old embedding). The model itself then scores the
     top ones, and the best is kept. Where none helps, the search looks further down the ranking, so a misleading
-    gradient costs time rather than success.
+    gradient costs time rather than success. An earlier choice of synonym can be revised.
 
     Args:
         width: how many swaps to score in a step.
@@ -36,26 +37,35 @@ class Guided(Attack):
     def search(self, target: Target) -> Search:
         options = [(index, word) for index, words in target.candidates.items() for word in words]
         indices = np.array([index for index, _ in options])
-        swaps: Swaps = ()
-        score = (yield Scores([swaps])).scores[0]
-        while len(swaps) < min(target.max_edits, len(target.candidates)):
-            gains = yield Gains(swaps, options)
-            free = np.flatnonzero(~np.isin(indices, [index for index, _ in swaps]))
-            ranked = free[ranking(gains[free])]
+        made: dict[int, int] = {}  # the option chosen for each changed word
+
+        def swaps(chosen: dict[int, int]) -> Swaps:
+            return tuple(options[option] for option in chosen.values())
+
+        score = (yield Scores([()])).scores[0]
+        while True:
+            gains = yield Gains(swaps(made), options)
+            # A changed word may change again. That spends no edit, and gains only the difference.
+            banked = np.zeros(len(target.words))
+            banked[list(made)] = gains[list(made.values())]
+            gains = gains - banked[indices]
+            room = target.max_edits - len(made)
+            allowed = np.flatnonzero(np.isin(indices, list(made)) | (room > 0))
+            ranked = allowed[ranking(gains[allowed])]
             leaders = ranked[np.sort(np.unique(indices[ranked], return_index=True)[1])]  # each word's best
             needed = np.searchsorted(gains[leaders].clip(min=0).cumsum(), target.goal_score - score) + 1
-            size = min(int(self.stride * needed), (target.max_edits - len(swaps)) // _STRIDES_IN_BUDGET)
-            for moves in self._attempts(ranked, leaders[:size]):
-                variants = [(*swaps, *(options[option] for option in move)) for move in moves]
-                answer = yield Scores(variants)
+            stride = leaders[: min(int(self.stride * needed), room // _STRIDES_IN_BUDGET)]
+            for moves in self._attempts(ranked if room else ranked[: self.width * _LAST_LOOK], stride):
+                variants = [made | {options[option][0]: option for option in move} for move in moves]
+                answer = yield Scores([swaps(variant) for variant in variants])
                 choice = best(answer.scores)
                 if answer.scores[choice] > score + TOLERANCE:
                     break
             else:
                 return
-            swaps, score = variants[choice], answer.scores[choice]
+            made, score = variants[choice], answer.scores[choice]
             if answer.met[choice]:
-                yield Claim(swaps)
+                yield Claim(swaps(made))
 
     def _attempts(self, ranked: np.ndarray, stride: np.ndarray) -> Iterator[np.ndarray]:
         """Sets of moves to try in turn, a move to a row: the stride, then ever more single swaps."""
