@@ -1,6 +1,9 @@
 import os
 import sys
 
+# Before any import, since the Hub's client reads its settings once.
+os.environ.update(HF_HUB_OFFLINE="1", WANDB_MODE="offline", WANDB_ERROR_REPORTING="false")
+
 import pytest
 from helpers import SMALL, quiet_trainer, write_splits
 from hypothesis import settings
@@ -13,7 +16,6 @@ from textward.models import checkpoint
 
 os.environ.pop("TEXTWARD_DATA", None)
 os.environ.pop("TEXTWARD_DEBUG", None)
-os.environ |= {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false", "HF_HUB_OFFLINE": "1"}
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

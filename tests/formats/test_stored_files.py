@@ -1,0 +1,28 @@
+"""Files that users have stored must open in every later release. Never regenerate these; add a folder."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import textward
+from textward.attacks.log import read_log
+from textward.evaluation.record import read_record
+from textward.reports.page import write_report
+
+V1 = Path(__file__).parent / "v1"
+
+
+@pytest.mark.parametrize("kind", ["recurrent", "transformer"])
+def test_a_checkpoint_gives_the_scores_it_gave(kind):
+    expected = json.loads((V1 / "scores.json").read_text())[kind]
+    model = textward.load(V1 / f"{kind}.ckpt", "cpu")
+    np.testing.assert_allclose(model.predict_proba(list(expected)), list(expected.values()), atol=1e-5)
+
+
+def test_results_and_attack_logs_open(tmp_path):
+    record, results = read_record(V1 / "results.json"), read_log(V1 / "pwws.jsonl")
+    assert sum(result.succeeded for result in results) == record["attacks"]["pwws"]["outcomes"]["success"] > 0
+    write_report(record, tmp_path / "report.html")
+    assert f"{record['clean_accuracy']:.1%}" in (tmp_path / "report.html").read_text(encoding="utf-8")
