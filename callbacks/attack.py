@@ -35,6 +35,7 @@ class AttackCallback(Callback):
         attack: its name, or a mapping of its name and settings. None: `guided`, or `pwws` on a black box.
         samples: how many texts to attack, at most half of the validation texts.
         every_n_steps: measure this often too, with `val/loss` and `val/accuracy` for textward's own modules.
+        during_fit: False: measure only in `trainer.validate`. The `train` command runs that on the kept checkpoint.
         victim: a plain model. It is attacked once, and those examples give transfer accuracy.
         model: for other modules than textward's: `textward.from_callable` around the module being trained.
         texts, labels: the validation data, for other data modules than textward's.
@@ -43,6 +44,7 @@ class AttackCallback(Callback):
     attack: Spec | None = None
     samples: Count = 100
     every_n_steps: Count | None = None
+    during_fit: bool = True
     seed: int = 0
     victim: Classifier | None = None
     model: Classifier | None = None
@@ -52,10 +54,11 @@ class AttackCallback(Callback):
     def __post_init__(self) -> None:
         self._attack = Attack.choose_one(self.attack, "callbacks.attack.").make() if self.attack else None
         self._transfer: Split | None = None
-        self._latest: tuple[int, Metrics] | None = None
+        self._measured_step: int | None = None
+        self.metrics: dict[str, float] = {}  # the latest
 
     def on_fit_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._latest = None
+        self._measured_step = None
         with self._aside(trainer, pl_module) as (model, _):  # so that a mistake shows before an epoch is spent
             self._attack_for(model).require_support(model)
 
@@ -64,29 +67,28 @@ class AttackCallback(Callback):
             self.on_validation_epoch_end(trainer, pl_module)
 
     def on_validation_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if trainer.sanity_checking:
+        fitting = trainer.state.fn == "fit"
+        if trainer.sanity_checking or (fitting and not self.during_fit):
             return
         # An epoch may end on a step that has just been measured.
-        if self._latest and self._latest[0] == trainer.global_step and trainer.state.fn == "fit":
-            metrics = self._latest[1]
-        else:
+        if not (fitting and self._measured_step == trainer.global_step):
             with self._aside(trainer, pl_module) as (model, validation):
-                metrics = self.measure(model, validation)
-        pl_module.log_dict(_known(metrics))
+                self.metrics = _known(self.measure(model, validation))
+        pl_module.log_dict(self.metrics)
 
     def on_train_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, batch_idx: int
     ) -> None:
         step = trainer.global_step
         # Under gradient accumulation, several batches end on one step.
-        if not self.every_n_steps or not step or step % self.every_n_steps or (self._latest or (0,))[0] == step:
+        if not self.every_n_steps or not step or step % self.every_n_steps or self._measured_step == step:
             return
         with self._aside(trainer, pl_module) as (model, validation):
-            self._latest = step, self.measure(model, validation)
+            self._measured_step, self.metrics = step, _known(self.measure(model, validation))
             clean = {} if self.model else _clean_metrics(model, validation)  # another module has its own
         # Straight to the loggers: through `log`, these would reach checkpoint selection and early stopping.
         for logger in trainer.loggers:
-            logger.log_metrics({"epoch": trainer.current_epoch, **clean, **_known(self._latest[1])}, step - 1)
+            logger.log_metrics({"epoch": trainer.current_epoch, **clean, **self.metrics}, step - 1)
 
     @contextmanager
     def _aside(self, trainer: Any, module: Any) -> Iterator[tuple[Classifier, Split]]:

@@ -22,16 +22,23 @@ class DetectionCallback(AttackCallback):
     Args:
         detector: names, or a mapping of names and settings.
         k: how many words of a text TextDefense samples. None: all, which on long texts takes far longer.
+        paired: also log `detect/<name>/paired_auc`, against the attacked texts' own originals.
     """
 
     detector: Spec = ("textdefense", "msp")
     k: Count | None = 20
+    paired: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._detectors = Detector.choose(self.detector, "callbacks.detector.", k=self.k)
 
     def more_metrics(self, model: Classifier, results: list[AttackResult], clean: Split) -> Metrics:
-        adversarial = successes(results).texts
-        detectors = (component.make(model=model) for component in self._detectors)
-        return {f"detect/{d.name}/auc": auc(d.score(clean.texts), d.score(adversarial)).value for d in detectors}
+        metrics = {}
+        for detector in (component.make(model=model) for component in self._detectors):
+            adversarial = detector.score(successes(results).texts)
+            metrics[f"detect/{detector.name}/auc"] = auc(detector.score(clean.texts), adversarial).value
+            if self.paired:
+                originals = detector.score(result.original for result in results if result.succeeded)
+                metrics[f"detect/{detector.name}/paired_auc"] = auc(originals, adversarial).value
+        return metrics

@@ -25,6 +25,10 @@ class ClassifierModule(LightningModule):
     classifier: NeuralClassifier
     mixed_precision = False  # whether `trainer.precision=auto` uses it
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._recent_losses: list[torch.Tensor] = []
+
     def build(self, texts: Sequence[str], labels: Sequence[str]) -> NeuralClassifier:
         raise NotImplementedError
 
@@ -61,7 +65,18 @@ class ClassifierModule(LightningModule):
         return loss
 
     def training_step(self, batch: Batch, batch_idx: int) -> torch.Tensor:
-        return self._step(batch, "train")
+        loss = self._step(batch, "train")
+        self._recent_losses.append(loss.detach())
+        return loss
+
+    def on_train_epoch_start(self) -> None:
+        self._recent_losses = []
+
+    def on_validation_epoch_end(self) -> None:
+        # `train/loss` is a whole epoch's, so a trainer that validates more often gets the loss since it last did.
+        if self._recent_losses and self.trainer.state.fn == "fit" and self.trainer.val_check_interval != 1.0:
+            self.log("train/recent_loss", torch.stack(self._recent_losses).mean())
+        self._recent_losses = []
 
     def validation_step(self, batch: Batch, batch_idx: int) -> None:
         self._step(batch, "val")

@@ -7,13 +7,14 @@ from textward.errors import TextwardError
 
 if TYPE_CHECKING:
     from textward.api import attack, detector, export, from_callable, from_url, load
+    from textward.commands.launch import run
 
 __version__ = "0.1.0"
-__all__ = ["TextwardError", "attack", "detector", "export", "from_callable", "from_url", "load"]
+__all__ = ["TextwardError", "attack", "detector", "export", "from_callable", "from_url", "load", "run"]
 
 
 def __getattr__(name: str) -> Any:
     # Lazy, so that `textward --help` does not wait for torch.
     if name in __all__:
-        return getattr(import_module("textward.api"), name)
+        return getattr(import_module("textward.commands.launch" if name == "run" else "textward.api"), name)
     raise AttributeError(f"module 'textward' has no attribute {name!r}")

@@ -1,9 +1,8 @@
 import csv
 import json
 import os
-import subprocess
-import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import yaml
@@ -125,14 +124,24 @@ def test_a_run_never_overwrites_another(cli, small_data, mr):
     assert "already holds model.ckpt" in cli("train", *BARE, "output_dir=mine", status=1)
 
 
-def test_wandb_gets_a_run_for_each_job(tmp_path):
-    command = [sys.executable, "-m", "textward", "train", "-m", "seed=0,1", "logger=wandb", *QUICK, "attack=guided"]
-    command += ["data.source=embedded", "data.batch_size=128"]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    logs = [path.read_bytes() for path in tmp_path.glob("runs/*/wandb/offline-run-*/*.wandb")]
-    assert len(logs) == 2
-    for key in (b"model.hidden_size", b"detect/textdefense/auc", b"val/accuracy", b"attacks/guided/success_rate"):
-        assert all(key in log for log in logs), key
+def test_patience_stops_training_and_the_callbacks_can_measure_the_kept_checkpoint_alone(cli, monkeypatch):
+    job = ["train", *QUICK, "trainer.max_epochs=9", "monitor=val/loss", "patience=2", "model.decay=false"]
+    job += ["evaluate=false", "callbacks.paired=true"]
+    cli(*job, "output_dir=always")
+    with monkeypatch.context() as patch:  # stopped after its last epoch, and so resumed with nothing left to train
+        patch.setattr("textward.commands.training.checkpoint.save", mock.Mock(side_effect=KeyboardInterrupt))
+        cli(*job, "callbacks.during_fit=false", "output_dir=once", status=130)
+    cli(*job, "callbacks.during_fit=false", "output_dir=once")
+    always, once = results("always")["training"], results("once")["training"]
+    assert len(once["history"]) == once["kept"]["epoch"] + 3 < 9
+    assert once["kept"] == pytest.approx(always["kept"]) and "detect/msp/paired_auc" in once["kept"]
+    assert sum("detect/msp/auc" in row for row in once["history"]) == 1
+
+
+def test_recent_loss_averages_to_the_loss_of_the_epoch(cli):
+    cli("train", *BARE, "trainer.val_check_interval=0.2", "output_dir=a")
+    rows = [row for row in results("a")["training"]["history"] if row["epoch"] == 1]
+    assert len(rows) == 5 and sum(row["train/recent_loss"] for row in rows) / 5 == pytest.approx(rows[-1]["train/loss"])
 
 
 @pytest.mark.parametrize("choice", [f"{group}={name}" for group, names in groups("train").items() for name in names])
@@ -141,7 +150,7 @@ def test_every_config_composes_and_is_accepted(cli, choice, monkeypatch, small_d
         if name != "file":
             write_splits(small_data / name, train=sample, test=sample)
     started = []
-    monkeypatch.setattr("textward.commands.train.run_in_folder", lambda name, *_: started.append(name))
+    monkeypatch.setattr("textward.commands.job.Job.show", lambda job: started.append(job.name))
     if choice in ("data=file", "data=hub"):
         assert "Name " in cli("train", choice, status=1)
         return

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
-from sklearn.metrics import roc_auc_score
+from sklearn import metrics
 
-from textward.evaluation.statistics import auc, paired_p_value, rate
+from textward.evaluation.statistics import auc, paired_p_value, rate, roc
 
 scores = st.lists(st.integers(15, 30), min_size=10, max_size=40).map(np.array)
 
@@ -14,7 +14,7 @@ scores = st.lists(st.integers(15, 30), min_size=10, max_size=40).map(np.array)
 def test_auc_equals_scikit_learn(clean, adversarial):
     estimate = auc(clean, adversarial)
     assert estimate.value == pytest.approx(
-        roc_auc_score([0] * len(clean) + [1] * len(adversarial), [*clean, *adversarial])
+        metrics.roc_auc_score([0] * len(clean) + [1] * len(adversarial), [*clean, *adversarial])
     )
     assert 0 <= estimate.interval[0] <= estimate.value <= estimate.interval[1] <= 1
 
@@ -40,3 +40,10 @@ def test_a_rate_has_wilsons_interval(hits):
 def test_the_paired_test_is_the_exact_binomial(wins, losses):
     first, second = ([True] * wins + [False] * losses + [True] * 5, [False] * wins + [True] * losses + [True] * 5)
     assert paired_p_value(first, second) == pytest.approx(binomtest(wins, wins + losses).pvalue)
+
+
+def test_the_area_under_the_roc_curve_is_the_auc():
+    rng = np.random.default_rng(0)
+    clean, adversarial = rng.integers(0, 20, 50), rng.integers(5, 30, 40)
+    curve = roc(clean, adversarial)
+    assert metrics.auc(curve["fpr"], curve["tpr"]) == pytest.approx(auc(clean, adversarial).value, abs=1e-4)

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from textward.commands.auditing import choose_attacks
-from textward.commands.config import content_key, read_options
-from textward.commands.folder import run_in_folder
+from textward.commands.config import Request, content_key, read_options
+from textward.commands.job import Job
 from textward.commands.overrides import groups
 from textward.commands.stages import Cache, LoggedAttacker
 from textward.commands.subject import Subject, SubjectOptions
@@ -25,14 +25,15 @@ class Options(SubjectOptions):
     samples: Count = Evaluation.samples
 
 
-def run(config: dict[str, Any], sweep: bool) -> None:
+def run(request: Request) -> Path:
+    config = request.config
     options = read_options(Options, config, groups("attack"))
     attacks = choose_attacks(config)
     subject = Subject.load(options, config)
     resolved = {**asdict(options), "data": subject.data, "attack": attacks}
     name = "-".join(["attack", subject.data.settings["name"], *(attack.cls.name for attack in attacks)])
 
-    def work(folder: Path) -> dict[str, Any]:
+    def work(folder: Path, session: object) -> dict[str, Any]:
         audit = Audit(
             subject.model,
             subject.split,
@@ -43,4 +44,4 @@ def run(config: dict[str, Any], sweep: bool) -> None:
         )
         return subject.record(name, resolved, audit.robustness())
 
-    run_in_folder(name, content_key(resolved | subject.contents()), options, resolved, sweep, work)
+    return Job(name, content_key(resolved | subject.contents()), options, resolved, request.sweep, work).show()

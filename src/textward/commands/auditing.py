@@ -13,12 +13,18 @@ from textward.detectors import Detector
 from textward.errors import TextwardError
 from textward.evaluation.protocol import Audit, Evaluation
 from textward.models import Classifier
-from textward.settings import Component
+from textward.settings import Component, Spec
 
 
 @dataclass(frozen=True, kw_only=True)
 class AuditOptions(Evaluation, RunOptions):
-    pass
+    """What an evaluation takes.
+
+    Args:
+        transfer_attack: more attacks to run on the victim alone, for transfer accuracy.
+    """
+
+    transfer_attack: Spec = ()
 
 
 def choose_attacks(config: Mapping[str, Any]) -> list[Component[Attack]]:
@@ -33,13 +39,16 @@ class Auditor:
     options: AuditOptions
     attacks: list[Component[Attack]]
     detectors: list[Component[Detector]]
+    transfer_attacks: list[Component[Attack]]
 
     @classmethod
     def of(cls, options: AuditOptions, config: Mapping[str, Any]) -> "Auditor":
-        return cls(options, choose_attacks(config), Detector.choose(config["detector"], "detector."))
+        detectors = Detector.choose(config["detector"], "detector.")
+        transfer_attacks = Attack.choose(options.transfer_attack, "transfer_attack.")
+        return cls(options, choose_attacks(config), detectors, transfer_attacks)
 
     def describe(self) -> dict[str, Any]:
-        return {"attack": self.attacks, "detector": self.detectors}
+        return {"attack": self.attacks, "detector": self.detectors, "transfer_attack": self.transfer_attacks}
 
     def run(
         self,
@@ -56,7 +65,7 @@ class Auditor:
         audit = Audit(model, split, [attack.make() for attack in self.attacks], self.options, seed, attacker)
         figures = audit.robustness()
         if victim is not None:
-            figures |= audit.transfer(victim, control)
+            figures |= audit.transfer(victim, control, [attack.make() for attack in self.transfer_attacks])
         if self.detectors:
             detectors = [detector.make(model=model) for detector in self.detectors]
             figures |= audit.detection(detectors, None if validation is split else validation)

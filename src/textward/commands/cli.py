@@ -12,6 +12,8 @@ VERBS = {
     "train": ("Train a classifier, with or without a defense, and evaluate it.", "model=bilstm defense=rat"),
     "evaluate": ("Attack a checkpoint, and score detectors on it.", "checkpoint=runs/a/model.ckpt samples=1000"),
     "attack": ("Write adversarial examples against a checkpoint.", "checkpoint=runs/a/model.ckpt attack=pwws"),
+    "study": ("Run a grid of jobs, and draw its tables and figures.", "study=rat_defenses size=small"),
+    "report": ("Compare finished runs in one page.", "runs/a runs/b output=comparison.html"),
     "export": ("Write a fine-tuned transformer as a Hugging Face folder.", "checkpoint=runs/a output_dir=my-model"),
 }
 
@@ -36,7 +38,9 @@ def _dispatch(arguments: list[str]) -> None:
         print(manual(arguments[0], *VERBS[arguments[0]]))
     else:
         from textward.commands.launch import launch
+        from textward.commands.memory import keep_freed_memory
 
+        keep_freed_memory()
         launch(arguments[0], arguments[1:])
 
 

@@ -33,6 +33,15 @@ class RunOptions:
     cache_dir: Path = Path("runs/cache")
 
 
+@dataclass(frozen=True)
+class Request:
+    """One job as Hydra composed it."""
+
+    config: dict[str, Any]
+    choices: Mapping[str, str]  # the file chosen in each group
+    sweep: bool  # whether it is one of several
+
+
 def read_options(cls: type[T], config: Mapping[str, Any], groups: Collection[str]) -> T:
     """The options of `config` that are not in a group."""
     names = [*inspect.signature(cls).parameters, *groups]

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from textward.commands.auditing import AuditOptions, Auditor
-from textward.commands.config import content_key, read_options
-from textward.commands.folder import run_in_folder
+from textward.commands.config import Request, content_key, read_options
+from textward.commands.job import Job
 from textward.commands.overrides import groups
 from textward.commands.subject import Subject, SubjectOptions, load_peer
+from textward.commands.weights_and_biases import Session, choose_logger
 from textward.errors import TextwardError
 
 
@@ -25,24 +26,36 @@ class Options(AuditOptions, SubjectOptions):
     control: str | None = None
 
 
-def run(config: dict[str, Any], sweep: bool) -> None:
-    options = read_options(Options, config, groups("evaluate"))
+def check(request: Request) -> tuple[Options, Auditor]:
+    """The settings that can be checked before the model exists."""
+    options = read_options(Options, request.config, groups("evaluate"))
     if options.control and not options.victim:
         raise TextwardError("A control is for transfer accuracy. Add victim=CKPT.")
-    auditor = Auditor.of(options, config)
-    subject = Subject.load(options, config)
+    return options, Auditor.of(options, request.config)
+
+
+def plan(request: Request) -> Job:
+    (options, auditor), logger = check(request), choose_logger(request.config)
+    subject = Subject.load(options, request.config)
     peers = {
         option: load_peer(source, option, subject.model.labels, options.device)
         for option, source in (("victim", options.victim), ("control", options.control))
         if source
     }
-    resolved = {**asdict(options), "data": subject.data, **auditor.describe()}
-    key = content_key(resolved | subject.contents() | {option: peer.fingerprint() for option, peer in peers.items()})
+    resolved = {**asdict(options), "data": subject.data, "logger": logger, **auditor.describe()}
+    contents = subject.contents() | {option: peer.fingerprint() for option, peer in peers.items()}
+    if contents.get("victim") == contents["checkpoint"]:
+        peers["victim"] = subject.model  # so that it is attacked once
     name = f"evaluate-{subject.data.settings['name']}"
 
-    def work(folder: Path) -> dict[str, Any]:
+    def work(folder: Path, session: Session | None) -> dict[str, Any]:
         victim, control = peers.get("victim"), peers.get("control")
         figures = auditor.run(folder, subject.model, subject.split, subject.validation, victim, control)
         return subject.record(name, resolved, figures)
 
-    run_in_folder(name, key, options, resolved, sweep, work)
+    wandb = logger.make() if logger else None
+    return Job(name, content_key(resolved | contents), options, resolved, request.sweep, work, wandb)
+
+
+def run(request: Request) -> Path:
+    return plan(request).show()

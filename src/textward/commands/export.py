@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from textward import api
-from textward.commands.config import read_options
+from textward.commands.config import Request, read_options
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +20,8 @@ class Options:
     output_dir: Path
 
 
-def run(config: dict[str, Any], sweep: bool) -> None:
-    options = read_options(Options, config, ())
+def run(request: Request) -> Path:
+    options = read_options(Options, request.config, ())
     api.export(api.load(options.checkpoint, "cpu"), options.output_dir)
     print(f"transformers can load {options.output_dir}")
+    return options.output_dir

@@ -7,38 +7,51 @@ import torch
 from lightning import LightningModule, Trainer
 from lightning.pytorch.callbacks import Checkpoint
 
-from textward.commands.tracking import History
+from textward.commands.history import History
 from textward.storage import replacing
+
+_BY_EPOCH = ("train/loss", "train/accuracy")
 
 
 class Keeper(Checkpoint):
     """Remembers the weights with the best validation `monitor`, and writes `last` after every epoch.
 
     The best weights and the history travel inside `last`, so one atomic write keeps the three in step.
+    Training stops after `patience` validations in a row that are no better.
     """
 
-    def __init__(self, last: Path, history: History, monitor: str) -> None:
-        self.last, self.history, self.monitor = last, history, monitor
+    def __init__(self, last: Path, history: History, monitor: str, patience: int | None) -> None:
+        self.last, self.history, self.monitor, self.patience = last, history, monitor, patience
         self.best: dict[str, Any] | None = None
+        self.stale = 0
+
+    def _stop_if_stale(self, trainer: Trainer) -> None:
+        trainer.should_stop |= self.patience is not None and self.stale >= self.patience
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._stop_if_stale(trainer)  # a run may be resumed after its last epoch
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if trainer.sanity_checking:
             return
         merit = float(trainer.callback_metrics[self.monitor]) * (-1 if self.monitor.endswith("loss") else 1)
+        self.stale += 1
         if self.best is None or merit > self.best["merit"]:
             weights = {name: weight.to("cpu", copy=True) for name, weight in pl_module.state_dict().items()}
             self.best = {"merit": merit, "step": trainer.global_step - 1, "weights": weights}
+            self.stale = 0
+        self._stop_if_stale(trainer)
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         # Lightning logs the epoch's training metrics only after this hook, too late for the checkpoint.
         metrics: dict[str, torch.Tensor] = trainer.callback_metrics
-        training = {name: float(value) for name, value in metrics.items() if name.startswith("train/")}
+        training = {name: float(value) for name, value in metrics.items() if name in _BY_EPOCH}
         self.history.log_metrics({"epoch": trainer.current_epoch, **training}, trainer.global_step - 1)
         with replacing(self.last) as scratch:
             trainer.save_checkpoint(scratch, weights_only=False)
 
     def state_dict(self) -> dict[str, Any]:
-        return {"best": self.best, "history": self.history.rows}
+        return {"best": self.best, "history": self.history.rows, "stale": self.stale}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self.best, self.history.rows = state_dict["best"], state_dict["history"]
+        self.best, self.history.rows, self.stale = (state_dict[key] for key in ("best", "history", "stale"))

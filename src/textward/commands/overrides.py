@@ -21,7 +21,10 @@ _SEVERAL = {"attack", "detector"}
 def groups(verb: str) -> dict[str, list[str]]:
     """The config groups that a verb takes, each with its choices."""
     root = Path(configs.__file__).parent
-    names = re.findall(r"^  - (\w+):", (root / f"{verb}.yaml").read_text(encoding="utf-8"), re.MULTILINE)
+    if (root / f"{verb}.yaml").exists():
+        names = re.findall(r"^  - (\w+):", (root / f"{verb}.yaml").read_text(encoding="utf-8"), re.MULTILINE)
+    else:
+        names = [verb] if (root / verb).is_dir() else []
     return {name: sorted(file.stem for file in (root / name).glob("*.yaml")) for name in names}
 
 
@@ -29,19 +32,37 @@ def is_sweep(arguments: list[str]) -> bool:
     return bool({"-m", "--multirun"} & set(arguments))
 
 
+def read_option(argument: str) -> tuple[str, str]:
+    key, equals, value = argument.lstrip("+").partition("=")
+    if not equals or not re.fullmatch(r"[\w./]+", key, re.ASCII):
+        raise TextwardError(f"Cannot read '{argument}'. Write options as name=value, as in defense.trr=0.25.")
+    return key, value
+
+
+def sweep_values(value: str) -> list[str]:
+    """The values that a sweep takes from `a,b` or `range(3)`. `[a,b]` is one value."""
+    if "," not in value and not value.startswith("range("):
+        return [value]
+    try:
+        parsed = OverridesParser.create().parse_override(f"key={value}")
+        return list(parsed.sweep_string_iterator()) if parsed.is_sweep_override() else [value]
+    except HydraException:
+        return value.split(",")
+
+
 def for_hydra(verb: str, arguments: list[str]) -> list[str]:
     """Overrides first, then flags. Every setting may be new to the YAML files: constructors check them later."""
     known, sweep = groups(verb), is_sweep(arguments)
     overrides, flags, rest = [], [], iter(arguments)
     for argument in rest:
-        key, equals, value = argument.lstrip("+").partition("=")
-        if argument in _FLAGS or (key in _FLAGS_WITH_VALUE and equals):
-            flags.append(argument)
-        elif argument in _FLAGS_WITH_VALUE:
+        if argument in _FLAGS_WITH_VALUE:
             flags += [argument, next(rest, "")]
-        elif not equals or not re.fullmatch(r"[\w./]+", key, re.ASCII):
-            raise TextwardError(f"Cannot read '{argument}'. Write options as name=value, as in defense.trr=0.25.")
-        elif key in _SEVERAL and key in known and value.startswith("["):
+            continue
+        if argument in _FLAGS or argument.partition("=")[0] in _FLAGS_WITH_VALUE:
+            flags.append(argument)
+            continue
+        key, value = read_option(argument)
+        if key in _SEVERAL and key in known and value.startswith("["):
             overrides.append(f"++{key}.name={value}")
         elif key in known or "/" in key:
             overrides.append(f"{key}={value}")

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock, Timeout
-
 from textward.attacks import Attack, AttackResult, run_attack
 from textward.attacks.log import write_log
 from textward.commands.config import content_key
+from textward.commands.folder import locked
 from textward.data import Split
 from textward.defenses import Pool
 from textward.models import Classifier, checkpoint
@@ -29,14 +28,7 @@ class Cache:
     def _entry(self, kind: str, key: str) -> Iterator[Path]:
         """An entry's folder, held against other processes, so that runs that start together build it once."""
         folder = self.root / f"{kind}-{key}"
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / ".lock")
-        try:
-            held = lock.acquire(blocking=False)
-        except Timeout:
-            print(f"Waiting for another run to finish {folder}", file=sys.stderr)
-            held = lock.acquire()
-        with held:
+        with locked(folder, wait=True):
             yield folder
 
     def plain_model(self, training: "Training", title: str) -> Path:

@@ -1,29 +1,27 @@
 """`textward train`."""
 
 import sys
-from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from hydra.core.hydra_config import HydraConfig
 from lightning import Callback, LightningDataModule, LightningModule
-from lightning.pytorch.loggers import Logger
 
 from textward import api
 from textward.commands.auditing import AuditOptions, Auditor
-from textward.commands.config import component, content_key, plain, read_options
-from textward.commands.folder import run_in_folder
+from textward.commands.config import Request, component, content_key, plain, read_options
+from textward.commands.job import Job
 from textward.commands.overrides import groups
 from textward.commands.stages import Cache
 from textward.commands.subject import DATA_SUPPLIED, load_peer
-from textward.commands.tracking import WeightsAndBiases, flatten
 from textward.commands.training import Training, trainer_settings
+from textward.commands.weights_and_biases import Session, choose_logger
 from textward.data import Split
 from textward.defenses import Defense
 from textward.errors import TextwardError
-from textward.evaluation.record import new_record
+from textward.evaluation.record import new_record, training_figures
 from textward.models import Classifier
+from textward.settings import Count
 
 _CALLBACK_SUPPLIED = ("seed", "victim", "model", "texts", "labels")
 
@@ -34,24 +32,27 @@ class Options(AuditOptions):
 
     Args:
         monitor: the validation metric that chooses the checkpoint: val/accuracy or val/loss.
+        patience: stop after this many validations in a row that are no better.
         evaluate: whether to evaluate the chosen checkpoint.
         split: the data to evaluate on. auto: test, but validation in a sweep.
         control: true, false or a checkpoint. auto: train one unless defense.victim is given.
     """
 
     monitor: Literal["val/accuracy", "val/loss"] = "val/accuracy"
+    patience: Count | None = None
     evaluate: bool = True
     split: Literal["auto", "validation", "test"] = "auto"
     control: str = "auto"
 
 
-class TrainJob:
+class Plan:
     """Checks every setting and input when it is made, so that a mistake costs no training time."""
 
-    def __init__(self, config: dict[str, Any], sweep: bool) -> None:
+    def __init__(self, request: Request) -> None:
+        config = request.config
         options = read_options(Options, config | {"control": str(config.get("control", "auto"))}, groups("train"))
         if options.split == "auto":
-            options = replace(options, split="validation" if sweep else "test")
+            options = replace(options, split="validation" if request.sweep else "test")
         self.options, self.cache = options, Cache(options.cache_dir)
         self.auditor = Auditor.of(options, config)
 
@@ -61,13 +62,14 @@ class TrainJob:
         self.callback = component(config, "callbacks", Callback, _CALLBACK_SUPPLIED) if config["callbacks"] else None
         if self.callback:
             self.callback.make()
-        logger = component(config, "logger", WeightsAndBiases) if config["logger"] else None
-        self.wandb = logger.make() if logger else None
+        logger = choose_logger(config)
+        wandb = logger.make() if logger else None
 
         model = component(config, "model", LightningModule, ("seed",))
         data: Any = component(config, "data", LightningDataModule, DATA_SUPPLIED)
         trainer = trainer_settings(config["trainer"], model.cls)
-        self.training = Training(model, data, data.make().corpus, trainer, options.monitor, options.seed)
+        corpus = data.make().corpus
+        self.training = Training(model, data, corpus, trainer, options.monitor, options.patience, options.seed)
         self.training.corpus.split("train")
         self.device = str(self.training.make_trainer().strategy.root_device)
 
@@ -83,31 +85,26 @@ class TrainJob:
             if source
         }
 
-        self.name = f"{HydraConfig.get().runtime.choices['model']}-{data.settings['name']}-{self.defense.name}"
+        self.name = f"{request.choices['model']}-{data.settings['name']}-{self.defense.name}"
         parts = {"model": model, "data": data, "defense": defense, "trainer": trainer, "callbacks": self.callback}
         self.config = {**asdict(options), **parts, "logger": logger, **self.auditor.describe()}
+        self.job = Job(self.name, self._key(), options, self.config, request.sweep, self._work, wandb)
 
     @property
     def defended(self) -> bool:
         return bool(self.pool or self.perturbation)
 
-    def key(self) -> str:
+    def _key(self) -> str:
         peers = {option: peer.fingerprint() for option, peer in self.peers.items()}
         defense = self.defense.describe() | {"victim": None}
         return content_key(self.config | {"defense": defense, "corpus": self.training.corpus.fingerprint} | peers)
 
-    def work(self, folder: Path) -> dict[str, Any]:
-        record = new_record(self.name, plain(self.config), self.training.corpus, self.options.split)
-        with self.wandb.run(folder, record["config"]) if self.wandb else nullcontext() as logger:
-            self._train_and_evaluate(folder, record, [logger] if logger else [])
-            if logger:
-                figures = {part: value for part, value in record.items() if part not in ("config", "data")}
-                numbers = {name: value for name, value in flatten(figures, "/").items() if isinstance(value, float)}
-                logger.experiment.summary.update(numbers)
-        return record
-
-    def _plain_model(self, title: str, seed: int) -> Classifier:
-        return api.load(self.cache.plain_model(replace(self.training, seed=seed), title), self.device)
+    def plain_checkpoint(self, role: str) -> Path:
+        """The `victim` or the `control`: the same model with no defense. A control has the next seed."""
+        if role == "victim" and self.defense.victim:
+            return Path(self.defense.victim)
+        training = replace(self.training, seed=self.options.seed + (role == "control"))
+        return self.cache.plain_model(training, f"Plain {role}")
 
     def _make_pool(self, victim: Classifier | None, record: dict[str, Any]) -> Split | None:
         if self.pool is None or victim is None:
@@ -123,27 +120,27 @@ class TrainJob:
             print(shortfall, file=sys.stderr)
         return examples
 
-    def _train_and_evaluate(self, folder: Path, record: dict[str, Any], loggers: list[Logger]) -> None:
-        seed, splits = self.options.seed, self.training.corpus.splits
-        victim = self.peers.get("defense.victim")
+    def _work(self, folder: Path, session: Session | None) -> dict[str, Any]:
+        record = new_record(self.name, plain(self.config), self.training.corpus, self.options.split)
+        splits, victim = self.training.corpus.splits, self.peers.get("defense.victim")
         if victim is None and self.defended:
-            victim = self._plain_model("Plain victim", seed)
+            victim = api.load(self.plain_checkpoint("victim"), self.device)
         extra = self._make_pool(victim, record)
-        callbacks = [self.callback.make(seed=seed, victim=victim)] if self.callback else []
-        self.training.fit(folder, self.name, extra, self.perturbation, callbacks, loggers)
+        callbacks = [self.callback.make(seed=self.options.seed, victim=victim)] if self.callback else []
+        listener = session.log_history if session else None
+        self.training.fit(folder, self.name, extra, self.perturbation, callbacks, listener)
         model = api.load(folder, self.device)
         if not self.defended:
             self.cache.offer_plain_model(self.training, model)
-        record["training"] = model.extras["training"]
+        record["training"] = training_figures(**model.extras["training"])
         if not self.options.evaluate:
-            return
+            return record
         control = self.peers.get("control")
         if victim is not None and self.wants_control:
-            control = self._plain_model("Control", seed + 1)
+            control = api.load(self.plain_checkpoint("control"), self.device)
         figures = self.auditor.run(folder, model, splits[self.options.split], splits["validation"], victim, control)
-        record |= figures | {"warnings": record["warnings"] + figures["warnings"]}
+        return record | figures | {"warnings": record["warnings"] + figures["warnings"]}
 
 
-def run(config: dict[str, Any], sweep: bool) -> None:
-    job = TrainJob(config, sweep)
-    run_in_folder(job.name, job.key(), job.options, job.config, sweep, job.work)
+def run(request: Request) -> Path:
+    return Plan(request).job.show()

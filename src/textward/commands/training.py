@@ -14,9 +14,9 @@ from lightning.pytorch.loggers import Logger
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from textward.commands.config import content_key
+from textward.commands.history import History, Listener
 from textward.commands.keeper import Keeper
 from textward.commands.memory import release_freed_memory
-from textward.commands.tracking import History
 from textward.data import Split
 from textward.data.corpus import Corpus
 from textward.defenses import Perturbation
@@ -75,16 +75,18 @@ class Training:
     corpus: Corpus
     trainer: Mapping[str, Any]
     monitor: str
+    patience: int | None
     seed: int
 
     def key(self) -> str:
-        return content_key([self.model, self.data, self.corpus.fingerprint, self.trainer, self.monitor, self.seed])
+        choice = [self.monitor, self.patience]
+        return content_key([self.model, self.data, self.corpus.fingerprint, self.trainer, choice, self.seed])
 
     def make_trainer(self, callbacks: Sequence[Callback] = (), loggers: Sequence[Logger] = ()) -> Trainer:
         for library in ("lightning.pytorch", "lightning.fabric"):
             logging.getLogger(library).setLevel(logging.WARNING)
         warnings.filterwarnings("ignore", ".*(does not have many workers|LeafSpec|smaller than the logging interval)")
-        settings = {"enable_model_summary": False, **self.trainer, "enable_checkpointing": bool(callbacks)}
+        settings = {"enable_model_summary": False, **self.trainer, "enable_checkpointing": bool(loggers)}
         try:
             trainer = Trainer(**settings, callbacks=list(callbacks), logger=list(loggers))
         except (MisconfigurationException, ValueError, TypeError) as error:
@@ -100,17 +102,17 @@ class Training:
         extra: Split | None = None,
         perturbation: Perturbation | None = None,
         callbacks: Sequence[Callback] = (),
-        loggers: Sequence[Logger] = (),
+        listener: Listener | None = None,
     ) -> None:
         """Train, or resume, until `folder` has the model.ckpt that was best on validation data."""
         if (folder / "model.ckpt").exists():
             return
-        history = History(folder / "metrics.csv")
-        keeper = Keeper(folder / "last.ckpt", history, self.monitor)
+        history = History(folder / "metrics.csv", listener)
+        keeper = Keeper(folder / "last.ckpt", history, self.monitor, self.patience)
         bars = [_Bar(title)] if self.trainer.get("enable_progress_bar", True) else []
         hooks = ("on_train_epoch_start", "on_validation_start", "on_fit_end")
         thrift = LambdaCallback(**dict.fromkeys(hooks, lambda *_: release_freed_memory()))
-        trainer = self.make_trainer([*callbacks, *bars, thrift, keeper], [history, *loggers])
+        trainer = self.make_trainer([*callbacks, *bars, thrift, keeper], [history])
         module: Any = self.model.make(seed=self.seed)
         data: Any = self.data.make(seed=self.seed, extra=extra, perturbation=perturbation)
         data.corpus = self.corpus
@@ -133,5 +135,9 @@ class Training:
         if keeper.best:
             module.load_state_dict(keeper.best["weights"])
         step = keeper.best["step"] if keeper.best else trainer.global_step - 1
+        if waiting := [callback for callback in callbacks if not getattr(callback, "during_fit", True)]:
+            self.make_trainer([*waiting, *bars]).validate(module, datamodule=data, verbose=False)
+            for callback in waiting:
+                history.log_metrics(callback.metrics, step)  # type: ignore[attr-defined]
         module.classifier.extras |= {"data": data.identity(), "training": {"step": step, "history": history.rows}}
         checkpoint.save(module.classifier, folder / "model.ckpt")

@@ -6,6 +6,8 @@ from typing import Literal
 import numpy as np
 
 from textward.detectors.base import Detector
+from textward.detectors.importance import deletion_importance
+from textward.models import View
 from textward.settings import Count, Natural
 from textward.text import text_random
 
@@ -29,24 +31,16 @@ class TextDefense(Detector):
     reduction: Literal["mean", "sum"] = "mean"
     seed: Natural = 0
 
-    def _importance(self, texts: list[str]) -> list[np.ndarray]:
-        groups = []
-        for text in texts:
-            view = self.model.view(text)
-            indices = list(range(view.visible))
-            if self.k is not None and self.k < view.visible:
-                indices = text_random(text, self.name, self.seed).sample(indices, self.k)
-            groups.append(self.model.encode_variants(view, [(), *(((index, ""),) for index in indices)]))
-        probabilities = np.exp(self.model.log_proba([item for group in groups for item in group]))
-        importance = []
-        for rows in np.split(probabilities, np.cumsum([len(group) for group in groups])[:-1]):
-            predicted = rows[:, rows[0].argmax()]
-            importance.append(predicted[0] - predicted[1:])
-        return importance
+    def _sampled_words(self, text: str) -> tuple[View, list[int]]:
+        view = self.model.view(text)
+        indices = list(range(view.visible))
+        if self.k is not None and self.k < view.visible:
+            indices = text_random(text, self.name, self.seed).sample(indices, self.k)
+        return view, indices
 
     def score_batch(self, texts: list[str]) -> np.ndarray:
         scores = []
-        for importance in self._importance(texts):
+        for importance in deletion_importance(self.model, [self._sampled_words(text) for text in texts]):
             sizes = abs(importance[importance != 0])
             entropy = (sizes * -np.log(sizes)).sum()
             scores.append(entropy / max(1, len(importance)) if self.reduction == "mean" else entropy)

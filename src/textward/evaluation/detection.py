@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from textward.data import Split
-from textward.evaluation.statistics import auc, rate
+from textward.evaluation.statistics import auc, rate, roc
 
 
 def attacked_and_clean(split: Split, size: int, seed: int) -> tuple[Split, Split]:
@@ -19,7 +19,10 @@ def attacked_and_clean(split: Split, size: int, seed: int) -> tuple[Split, Split
 
 def detection_figures(clean: np.ndarray, adversarial: np.ndarray, threshold: float | None) -> dict[str, Any]:
     figures = auc(clean, adversarial).fields("auc") | {"clean_count": len(clean)}
-    if threshold is not None and figures["auc"] is not None:
+    if figures["auc"] is None:
+        return figures
+    figures["roc"] = roc(clean, adversarial)
+    if threshold is not None:
         caught, false_alarms = adversarial > threshold, clean > threshold
         figures |= rate(caught).fields("tpr") | rate(false_alarms).fields("fpr")
         figures |= {

@@ -1,7 +1,7 @@
 """The evaluation protocol: attack the model itself, then measure transfer and detection beside that."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from textward.attacks import Attack, AttackResult
@@ -11,13 +11,13 @@ from textward.data import Split
 from textward.detectors import Detector
 from textward.detectors.msp import MSP
 from textward.evaluation.detection import attacked_and_clean, detection_figures
+from textward.evaluation.examples import examples
 from textward.evaluation.robustness import Results, correct, successes, summarise, survivors, warnings, worst_case
 from textward.evaluation.statistics import MIN_FOR_AUC, paired_p_value, rate
 from textward.models import Classifier
 from textward.settings import Count, PositiveShare
 
 _CALIBRATION_TEXTS = 100
-_EXAMPLES = 5
 
 # Runs an attack on texts. Its last argument names the job, for progress bars and logs.
 Attacker = Callable[[Classifier, Attack, Split, str], list[AttackResult]]
@@ -89,23 +89,26 @@ class Audit:
                 f"{name} needs gradients, which a black box does not give, so it was left out."
                 for name in self.left_out
             ],
+            "sample": self.sample.fingerprint(),
             "classes": self.model.labels,
-            "examples": {name: [asdict(r) for r in run if r.succeeded][:_EXAMPLES] for name, run in self.runs.items()},
+            "examples": {name: examples(self.model, run) for name, run in self.runs.items()},
         }
 
-    def transfer(self, victim: Classifier, control: Classifier | None) -> dict[str, Any]:
+    def transfer(self, victim: Classifier, control: Classifier | None, also: Sequence[Attack] = ()) -> dict[str, Any]:
         """Accuracy on examples that fool `victim`, and the victim's own figures on the same texts.
 
         `control` is another plain model: it shows how many examples fail to transfer with no defense at all.
+        The attacks in `also` are run on the victim alone.
         """
         runs = self._attack(victim, "victim-")
+        more = {a.name: self.attacker(victim, a, self.sample, f"victim-{a.name}") for a in also if a.name not in runs}
         transfer = {}
-        for name, results in runs.items():
-            examples = successes(results)
-            right = correct(self.model, examples)
+        for name, results in (runs | more).items():
+            fooling = successes(results)
+            right = correct(self.model, fooling)
             transfer[name] = rate(right).fields("accuracy")
             if control is not None:
-                control_right = correct(control, examples)
+                control_right = correct(control, fooling)
                 transfer[name] |= rate(control_right).fields("control_accuracy")
                 transfer[name]["control_p_value"] = paired_p_value(right, control_right)
         victim_correct = correct(victim, self.clean, "Victim's clean accuracy")
@@ -145,7 +148,7 @@ class Audit:
 
     def _calibrate(self, detectors: Sequence[Detector], attack: Attack, validation: Split, size: int) -> None:
         attacked, clean = attacked_and_clean(validation, size, self.seed)
-        examples = successes(self.attacker(self.model, attack, attacked, "calibration"))
-        if len(examples) >= MIN_FOR_AUC:
+        adversarial = successes(self.attacker(self.model, attack, attacked, "calibration"))
+        if len(adversarial) >= MIN_FOR_AUC:
             for detector in detectors:
-                detector.fit(clean.texts, examples.texts)
+                detector.fit(clean.texts, adversarial.texts)

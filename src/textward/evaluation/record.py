@@ -40,12 +40,32 @@ def new_record(name: str, config: Mapping[str, Any], corpus: Corpus, split: str)
     }
 
 
+def training_figures(step: int, history: list[dict[str, Any]]) -> dict[str, Any]:
+    """The history, and the row of the checkpoint that was kept.
+
+    That row gains `val/tradeoff`, which weighs clean and transfer accuracy equally, to rank a defense's settings.
+    """
+    kept = dict(next((row for row in history if row["step"] == step), {}))
+    if None not in (pair := (kept.get("val/accuracy"), kept.get("val/transfer_accuracy"))):
+        kept["val/tradeoff"] = sum(pair) / 2
+    return {"step": step, "kept": kept, "history": history}
+
+
+def history_by_epoch(record: Mapping[str, Any]) -> list[tuple[float, dict[str, Any]]]:
+    """Each row of the training history, with the epochs done by then, as in 1.4."""
+    rows = record.get("training", {}).get("history", [])
+    steps = max((row["step"] + 1 for row in rows if row["epoch"] == 0), default=1)
+    return [(round((row["step"] + 1) / steps, 3), row) for row in rows]
+
+
 def read_record(path: Path) -> dict[str, Any]:
     try:
         record = json.loads(path.read_bytes())
         newer = record["format_version"] > FORMAT_VERSION
     except (ValueError, KeyError, TypeError) as error:
-        raise TextwardError(f"{path} is damaged ({first_line(error)}). Delete it and run again.") from error
+        raise TextwardError(f"{path} is damaged, or is not a run's results.json ({first_line(error)}).") from error
     if newer:
         raise TextwardError(f"{path} has a newer format than this textward reads. Upgrade textward.")
+    if "data" not in record:
+        raise TextwardError(f"{path} is not the results.json of a single run.")
     return record

@@ -60,6 +60,7 @@ def worst_case(runs: Mapping[str, Results], max_rate: float) -> dict[str, Any]:
     curve = np.array([[all(holds(r, budget) for r in results) for results in texts] for budget in budgets]).mean(1)
     return {
         **rate(survivors(runs)).fields("accuracy_under_attack"),
+        "survivors": "".join("01"[survived] for survived in survivors(runs)),
         "curve": {"budget": budgets, "accuracy": curve.tolist()},
         "curve_area": float((curve[1:] + curve[:-1]).mean() / 2),
     }

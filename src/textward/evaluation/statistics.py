@@ -1,13 +1,14 @@
 """Rates, AUC and paired tests, with 95% intervals."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 _Z = 1.959964
+_ROC_POINTS = 200
 MIN_FOR_AUC = 10  # texts of each kind; from fewer, an AUC is missing rather than a number
 
 
@@ -56,6 +57,28 @@ def auc(clean: np.ndarray, adversarial: np.ndarray) -> Estimate:
     area = float(above.mean())
     variance = float(above.var(ddof=1) / len(above) + below.var(ddof=1) / len(below))
     return Estimate(area, len(adversarial), _wilson(area, area * (1 - area) / variance if variance else fewer))
+
+
+def roc(clean: np.ndarray, adversarial: np.ndarray) -> dict[str, list[float]]:
+    """The corners of the ROC curve. Of very many, an even selection."""
+    cuts = np.concatenate([np.unique(np.concatenate([clean, adversarial]))[::-1], [-np.inf]])
+    counts = np.stack([len(s) - np.searchsorted(np.sort(s), cuts, side="right") for s in (clean, adversarial)], 1)
+    steps = np.diff(counts, axis=0)
+    turns = steps[:-1, 0] * steps[1:, 1] != steps[:-1, 1] * steps[1:, 0]
+    corners = counts[np.concatenate([[True], turns, [True]])] / [len(clean), len(adversarial)]
+    kept = corners[np.linspace(0, len(corners) - 1, min(len(corners), _ROC_POINTS)).round().astype(int)].round(4)
+    return {"fpr": kept[:, 0].tolist(), "tpr": kept[:, 1].tolist()}
+
+
+def rank_correlation(series: Iterable[tuple[Sequence[float], Sequence[float]]]) -> Estimate:
+    """The mean of Spearman's correlation over independent series, such as seeds, with Student's interval."""
+    from scipy import stats
+
+    found = [stats.spearmanr(x, y).statistic for x, y in series if len(x) > 2 and min(len(set(x)), len(set(y))) > 1]
+    if len(found) < 2:
+        return Estimate(float(found[0]) if found else None, len(found), None)
+    mean, spread = float(np.mean(found)), float(stats.t.ppf(0.975, len(found) - 1) * stats.sem(found))
+    return Estimate(mean, len(found), (max(-1.0, mean - spread), min(1.0, mean + spread)))
 
 
 def paired_p_value(first: Iterable[bool], second: Iterable[bool]) -> float:

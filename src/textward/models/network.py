@@ -10,7 +10,7 @@ class Network(nn.Module):
     """Maps right-padded ids and their lengths to logits, which do not depend on the padding."""
 
     kind: ClassVar[str]  # its name in checkpoints
-    cpu_batch_tokens: ClassVar[int]  # past this, a batch leaves the CPU's cache and runs slower
+    cpu_batch_tokens: int  # past this, a batch leaves the CPU's cache and runs slower
 
     @property
     def embedding(self) -> nn.Embedding:

@@ -63,13 +63,18 @@ def make_config(settings: dict[str, Any]) -> Any:
     return CONFIG_MAPPING[kind].from_dict(_inert(settings))
 
 
+def cpu_batch_tokens(transformer: Any) -> int:
+    """512 tokens suit a width of 768. A narrower model needs more to cover the overhead of a call."""
+    return min(4096, max(512, 512 * 768 // getattr(transformer.config, "hidden_size", 768)))
+
+
 class TransformerNetwork(Network):
     kind = "transformer"
-    cpu_batch_tokens = 512
 
     def __init__(self, transformer: Any) -> None:
         super().__init__()
         self.transformer = transformer
+        self.cpu_batch_tokens = cpu_batch_tokens(transformer)
         self.embedding.register_forward_hook(_substitute)
         for part in transformer.modules():
             if type(part) is nn.Linear:

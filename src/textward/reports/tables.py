@@ -12,26 +12,27 @@ _TRAINING_ROWS = 10
 @dataclass(frozen=True)
 class Table:
     title: str
-    columns: dict[str, list[str]]  # the first names the rows
+    columns: dict[str, list[str]]
     note: str = ""
+    labels: int = 1  # how many columns name the rows
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
         return list(zip(*self.columns.values(), strict=True))
 
 
-def _number(value: float | None, form: str) -> str:
+def number(value: float | None, form: str) -> str:
     return "-" if value is None else format(value, form)
 
 
-def _estimate(figures: Record, name: str, scale: int = 100, form: str = ".1f") -> str:
+def estimate(figures: Record, name: str, scale: int = 100, form: str = ".1f") -> str:
     if figures.get(name) is None:
         return "-"
     value, low, high = (format(scale * x, form) for x in (figures[name], *figures[f"{name}_interval"]))
     return f"{value} ({low}-{high})"
 
 
-def _p(value: float) -> str:
+def p_value(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 
 
@@ -46,16 +47,19 @@ def _training(record: Record) -> Table:
     for name in dict.fromkeys(name for row in rows for name in row):
         if name.startswith(("val/", "detect/")) or name.endswith("/success_rate"):
             heading = name.partition("/")[2].replace("/", "\n").replace("_", "\n")
-            columns[heading] = [_number(row.get(name), ".3f") for row in rows]
-    return Table("Training, on validation data", columns, "* The checkpoint kept. metrics.csv has every row.")
+            columns[heading] = [number(row.get(name), ".3f") for row in rows]
+    note = "* The checkpoint kept. metrics.csv has every row."
+    if (tradeoff := record["training"].get("kept", {}).get("val/tradeoff")) is not None:
+        note += f" Its val/tradeoff, the mean of accuracy and transfer accuracy, is {tradeoff:.3f}."
+    return Table("Training, on validation data", columns, note)
 
 
 def _accuracy(record: Record) -> Table:
     def column(figures: Record) -> list[str]:
         return [
-            _estimate(figures, "clean_accuracy"),
-            *(_estimate(attack, "accuracy_under_attack") for attack in figures["attacks"].values()),
-            _estimate(figures["worst_case"], "accuracy_under_attack"),
+            estimate(figures, "clean_accuracy"),
+            *(estimate(attack, "accuracy_under_attack") for attack in figures["attacks"].values()),
+            estimate(figures["worst_case"], "accuracy_under_attack"),
             f"{100 * figures['worst_case']['curve_area']:.1f}",
         ]
 
@@ -67,8 +71,8 @@ def _accuracy(record: Record) -> Table:
     )
     if victim := record.get("victim"):
         columns["Plain victim"] = column(victim)
-        note += f" Paired with the victim: clean {_p(victim['clean_p_value'])},"
-        note += f" worst case {_p(victim['worst_case_p_value'])}."
+        note += f" Paired with the victim: clean {p_value(victim['clean_p_value'])},"
+        note += f" worst case {p_value(victim['worst_case_p_value'])}."
     return Table("Clean, and with each model itself attacked", columns, note)
 
 
@@ -76,9 +80,9 @@ def _transfer(record: Record) -> Table:
     rows = record["transfer"]
     columns = {
         "Accuracy, %": list(rows),
-        "Re-attack": [_estimate(record["attacks"][name], "accuracy_under_attack") for name in rows],
-        "Transfer": [_estimate(row, "accuracy") for row in rows.values()],
-        "Control": [_estimate(row, "control_accuracy") for row in rows.values()],
+        "Re-attack": [estimate(record["attacks"].get(name, {}), "accuracy_under_attack") for name in rows],
+        "Transfer": [estimate(row, "accuracy") for row in rows.values()],
+        "Control": [estimate(row, "control_accuracy") for row in rows.values()],
         "Examples": [f"{row['accuracy_count']:,}" for row in rows.values()],
     }
     note = "Only re-attack is robustness. Transfer is accuracy on examples that fool the plain victim. "
@@ -93,9 +97,9 @@ def _attacks(record: Record) -> Table:
     rows = record["attacks"].values()
     columns = {
         "Attack": list(record["attacks"]),
-        "Success, %": [_estimate(row, "success_rate") for row in rows],
-        "Changed": [_number(row["words_changed"], ".1%") for row in rows],
-        "Queries": [_number(row["queries"], ",.0f") for row in rows],
+        "Success, %": [estimate(row, "success_rate") for row in rows],
+        "Changed": [number(row["words_changed"], ".1%") for row in rows],
+        "Queries": [number(row["queries"], ",.0f") for row in rows],
         "Out of budget": [str(row["outcomes"]["out_of_budget"]) for row in rows],
         "Errors": [str(row["outcomes"]["error"]) for row in rows],
     }
@@ -109,7 +113,7 @@ def _detection(record: Record) -> Table:
     first = next(iter(detectors.values()))
     columns = {"AUC": list(first)}
     for name, rows in detectors.items():
-        columns[name] = [_estimate(row, "auc", 1, ".2f") for row in rows.values()]
+        columns[name] = [estimate(row, "auc", 1, ".2f") for row in rows.values()]
     columns["Examples"] = [f"{row['auc_count']:,}" for row in first.values()]
     against = "their originals" if record["config"]["paired"] else "other clean texts"
     note = f"Successful attacks against {against}. 0.5 is chance; a dash means too few examples."

@@ -1,0 +1,157 @@
+"""What a study's jobs measured, gathered over seeds."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from textward.evaluation.record import history_by_epoch
+from textward.reports.tables import Record
+
+EPOCHS = "epochs"  # the option that tells apart the measurements of one training
+ABSENT = "-"
+
+
+class Strict(BaseModel):
+    """A part of a study's file."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Measure(Strict):
+    """A figure at `path` in a job's results.json, or a training metric, taken at the checkpoint that was kept.
+
+    With a `*` in the path, it is the mean of all that match.
+    """
+
+    path: str
+    label: str
+    percent: bool = False
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label}, %" if self.percent else self.label
+
+    @property
+    def form(self) -> str:
+        return ".1f" if self.percent else ".3f"
+
+    def read(self, record: Record) -> float | None:
+        found: list[Any] = [record]
+        for part in self.path.split("."):
+            mappings = [item for item in found if isinstance(item, Mapping)]
+            found = [value for item in mappings for key, value in item.items() if fnmatchcase(key, part)]
+        values = [value for value in found if isinstance(value, int | float)]
+        return float(np.mean(values)) * (100 if self.percent else 1) if values else None
+
+
+def as_number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None
+
+
+@dataclass(frozen=True)
+class Observation:
+    options: Mapping[str, str]
+    values: Mapping[str, float | None]  # by measure
+
+    def key(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The values of these options, with numbers in one spelling."""
+        texts = [self.options.get(name, ABSENT) for name in names]
+        return tuple(text if (value := as_number(text)) is None else f"{value:.10g}" for text in texts)
+
+    def number(self, name: str) -> float | None:
+        """A measure, or an option that is a number."""
+        return self.values[name] if name in self.values else as_number(self.options.get(name, ABSENT))
+
+
+def observe(
+    options: Mapping[str, str], record: Record, measures: Mapping[str, Measure], over_training: bool
+) -> list[Observation]:
+    """A job's final figures, or those of each validation."""
+    rows = [(options, {**record, **record.get("training", {}).get("kept", {})})]
+    if over_training:
+        history = [(epochs, row) for epochs, row in history_by_epoch(record) if "val/accuracy" in row]
+        rows = [({**options, EPOCHS: str(epochs)}, row) for epochs, row in history]
+    return [Observation(given, {name: measure.read(row) for name, measure in measures.items()}) for given, row in rows]
+
+
+def grouped(observations: Iterable[Observation], names: Sequence[str]) -> dict[tuple[str, ...], list[Observation]]:
+    groups = defaultdict(list)
+    for observation in observations:
+        groups[observation.key(names)].append(observation)
+    return dict(groups)
+
+
+def distinguishing(
+    observations: Sequence[Observation], named: Sequence[str], besides: Collection[str] = ()
+) -> list[str]:
+    """The options in `named`, and any other that varies among them, so that only seeds are ever averaged."""
+    names = [name for name in named if name not in besides]
+    for name in dict.fromkeys(name for observation in observations for name in observation.options):
+        groups = grouped(observations, [*names, *besides]).values()
+        if name != "seed" and any(len(grouped(group, [name])) > 1 for group in groups):
+            names.append(name)
+    return names
+
+
+@dataclass(frozen=True)
+class Spread:
+    mean: float | None
+    deviation: float | None  # the sample standard deviation
+    count: int
+
+    @classmethod
+    def of(cls, observations: Iterable[Observation], measure: str) -> "Spread":
+        values = [value for observation in observations if (value := observation.values.get(measure)) is not None]
+        deviation = float(np.std(values, ddof=1)) if len(values) > 1 else None
+        return cls(float(np.mean(values)) if values else None, deviation, len(values))
+
+    def text(self, form: str, joiner: str = " ± ") -> str:
+        return joiner.join(format(value, form) for value in (self.mean, self.deviation) if value is not None) or ABSENT
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that one table or figure is drawn from."""
+
+    ours: list[Observation]
+    paper: list[Observation]
+    measures: Mapping[str, Measure]
+    labels: Mapping[str, str]  # of options
+
+    def label(self, name: str) -> str:
+        return self.measures[name].label if name in self.measures else self.labels.get(name, name)
+
+    def published(self, observation: Observation, measure: str) -> float | None:
+        """The paper's figure for this setting, if it gives one."""
+        for entry in self.paper:
+            if measure in entry.values and entry.key(entry.options) == observation.key(entry.options):
+                return entry.values[measure]
+        return None
+
+
+class Exhibit(Strict):
+    """A table or a figure.
+
+    Args:
+        grids: those to draw from. Empty: all.
+        by: the options that name rows or panels. Any other that varies is added.
+        over_training: draw from each validation, not from the final figures.
+    """
+
+    title: str
+    note: str = ""
+    grids: list[str] = []
+    by: list[str] = []
+    over_training: bool = False
+
+    def measured(self) -> list[str]:
+        """The measures that it shows."""
+        raise NotImplementedError

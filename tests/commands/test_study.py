@@ -1,0 +1,113 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from helpers import save_tiny_transformer
+
+import textward
+from textward.commands.cell import CellJobs
+from textward.commands.grids import Study, cells
+from textward.commands.overrides import groups
+from textward.lightning_modules import RecurrentModule
+
+STUDIES = groups("study")["study"]
+OWN = {
+    "about": "<b>Mine</b>",
+    "common": "data.train_size=300 model.hidden_size=8 model.layers=1 trainer.max_epochs=1 callbacks=none",
+    "grids": {"all": "attack=guided detector=none samples=20 clean_samples=200 model=lstm,bilstm seed=0,1"},
+    "measures": {"clean": {"path": "clean_accuracy", "label": "Clean", "percent": True}},
+    "paper": {"model=lstm": {"clean": 87.6}, "model=bert": {"clean": 95}},
+    "exhibits": {"main": {"kind": "means", "title": "Main", "measures": ["clean"]}},
+}
+
+
+def rows(path):
+    with Path(path).open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_every_study_runs_at_a_toy_size(name, cli, small_data):
+    printed = cli("study", f"study={name}", "size=toy", "output_dir=out")
+    assert "No job gave" not in printed
+    for exhibit, settings in Study.load(name).exhibits.items():
+        if settings.kind in ("lines", "heat_maps"):
+            assert Path(f"out/figures/{exhibit}.png").read_bytes().startswith(b"\x89PNG")
+            assert Path(f"out/figures/{exhibit}.pdf").read_bytes().startswith(b"%PDF")
+        else:
+            count = len(rows(f"out/tables/{exhibit}.csv"))
+            assert count and Path(f"out/tables/{exhibit}.tex").read_text(encoding="utf-8").count(r"\\") == count + 1
+            assert Path(f"out/tables/{exhibit}.md").read_text(encoding="utf-8").count("\n|") == count + 2
+
+
+@pytest.mark.parametrize("size", ["small", "paper"])
+@pytest.mark.parametrize("name", STUDIES)
+def test_the_larger_sizes_are_accepted(name, size, small_data, tmp_path):
+    for grid in Study.load(name).options(size, {}).values():
+        assert len(CellJobs(cells(grid)[-1] | {"data": "mr", "data.train_size": "99"}, tmp_path).check()) == 16
+
+
+def test_the_generalizability_study_takes_a_transformer(cli, small_data, tmp_path):
+    study = Study.load("generalizability").model_dump()
+    study["common"]["toy"] = f"model=bert model.name={save_tiny_transformer(tmp_path / 'bert')} callbacks.samples=10"
+    Path("mine.yaml").write_text(json.dumps(study))
+    cli("study", "study=mine.yaml", "size=toy", "data.train_size=160", "output_dir=out")
+    jobs = json.loads(Path("out/results.json").read_text())["jobs"]
+    measured = [
+        sum("attack/guided/success_rate" in row for row in job["record"]["training"]["history"]) for job in jobs
+    ]
+    assert measured == [1, 5]
+
+
+def test_a_study_resumes_shares_its_models_and_averages_only_seeds(cli, small_data, monkeypatch):
+    Path("mine.yaml").write_text(yaml.safe_dump(OWN))
+    trained = []
+
+    def start(module):
+        if len(trained) == 2 and not Path("stopped").exists():
+            Path("stopped").touch()
+            raise KeyboardInterrupt
+        trained.append(module.hparams.seed)
+
+    monkeypatch.setattr(RecurrentModule, "on_fit_start", start)
+    cli("study", "study=mine.yaml", "workers=1", "output_dir=a", status=130)
+    cli("study", "study=mine.yaml", "workers=1", "output_dir=a")
+    assert len(trained) == 4
+
+    lstm, bilstm, bert = rows("a/tables/main.csv")
+    jobs = json.loads(Path("a/results.json").read_text())["jobs"]
+    test = textward.datamodules.TextDataModule.named("mr").corpus.split("test")
+    clean = [100 * np.mean(textward.load(job["folders"][0]).predict(test.texts) == test.labels) for job in jobs[:2]]
+    assert (float(lstm["clean_mean"]), float(lstm["clean_sd"])) == pytest.approx(
+        (np.mean(clean), np.std(clean, ddof=1))
+    )
+    assert [row["clean_paper"] for row in (lstm, bilstm, bert)] == ["87.6", "", "95.0"] and not bert["clean_mean"]
+    assert "&lt;b&gt;Mine" in Path("a/report.html").read_text(encoding="utf-8")
+
+    [folder] = textward.run("study study=mine.yaml attack=pwws,random model=lstm workers=2")
+    assert len(list(Path("runs/cache/jobs").glob("*/model.ckpt"))) == 4
+    assert [row["attack"] for row in rows(folder / "tables/main.csv")][:2] == ["pwws", "random"]
+    assert "other settings" in cli("study", "study=mine.yaml", "seed=5", "output_dir=a", status=1)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("study=rat_rate", "Did you mean 'rat_rates'"),
+        ("size=toy", "study is needed"),
+        ("study=rat_rates size=big", "size='big'"),
+        ("study=rat_rates size=toy grid=rate", "Did you mean 'rates'"),
+        ("study=rat_rates size=toy defense.trr=0.1,7", "defense.trr=7"),
+        ("study=rat_rates size=toy sampels=5", "Did you mean 'samples'"),
+        ("study=rat_rates size=toy evaluate=false sampels=5", "Did you mean 'samples'"),
+        ("study=bad.yaml", "Unknown measure 'clean'"),
+        ("study=no.yaml", "no.yaml"),
+    ],
+)
+def test_a_mistake_is_a_short_message_before_any_work(cli, options, message):
+    Path("bad.yaml").write_text(yaml.safe_dump(OWN | {"measures": {}}))
+    printed = cli("study", *options.split(), status=1)
+    assert message in printed and len(printed.splitlines()) == 1 and not Path("runs").exists()
