@@ -1,19 +1,19 @@
-"""Times `pwws` and `guided` beside TextAttack's PWWS, on the same model and texts, in one run.
+"""Times our attacks beside TextAttack's, on the same model and texts, in one run. `guided` is set beside its PWWS.
 
-Needs the `textattack` extra, and NLTK's `wordnet` and `stopwords` under NLTK_DATA. TextAttack's PWWS has no cap on
-edits, so ours run with none.
+Needs the `textattack` extra, and NLTK's data under NLTK_DATA. TextAttack has no `max_rate`, so ours run with none.
 """
 
 import argparse
 import time
 
 import numpy as np
-from textattack_peer import run_textattack, stock_transformers
+from textattack_peer import run_textattack, wrap
 
 import textward
-from textward.attacks import Outcome
+from textward.attacks import Attack, Outcome
 from textward.data.classes import match_classes
 from textward.datamodules import TextDataModule
+from textward.lexicons import tagging
 
 
 def success_rate(outcomes: list[Outcome]) -> float:
@@ -29,6 +29,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--attacks", nargs="+", default=["pwws", "guided"])
     parser.add_argument("--max-words", type=int, help="sample only from texts this short")
+    parser.add_argument("--seconds", type=float, default=np.inf, help="give TextAttack no new text after this long")
+    parser.add_argument("--masked-lm", default=Attack.masked_lm)
     options = parser.parse_args()
 
     model = textward.load(options.checkpoint)
@@ -38,34 +40,38 @@ def main() -> None:
     split = corpus.splits[options.split]
     if options.max_words:
         split = split.take(row for row, text in enumerate(split.texts) if len(text.split()) <= options.max_words)
+    warm_up = split.sample(None, options.seed).take(range(-4, 0))
     split = split.sample(options.samples, options.seed)
-
-    predict = stock_transformers(options.checkpoint) if model.network.kind == "transformer" else model.predict_proba
-    theirs, queries, baseline = run_textattack(predict, split)
-    print("| Attack | Search | s a text | Speed-up | Queries | Success | Same outcome |\n|" + "---|" * 7)
-
-    def report(name: str, precision: str, seconds: float, queries: float, outcomes: list[Outcome]) -> None:
-        same = np.mean([ours == other for ours, other in zip(outcomes, theirs, strict=True)])
-        print(
-            f"| {name} | {precision} | {seconds / len(split):.3g} | {baseline / seconds:.1f}x | {queries:,.0f} "
-            f"| {success_rate(outcomes):.1%} | {same:.1%} |",
-            flush=True,
-        )
-
-    report("TextAttack's PWWS", "float32", baseline, queries, theirs)
     with model.session("auto") as automatic:
         precisions = dict.fromkeys([automatic, "float32"])
+
+    wrapper, peers = wrap(model, options.checkpoint), {}
+    peer_columns = "TextAttack, s a text | Its success | Its queries"
+    print(f"| Attack | Texts | {peer_columns} | Search | Speed-up | Success | Queries | Same outcome |")
+    print("|---" * 10 + "|")
     for recipe in options.attacks:
+        settings = {"max_rate": None, "masked_lm": options.masked_lm}
+        peer = "pwws" if recipe == "guided" else recipe
+        if peer not in peers:
+            peers[peer] = run_textattack(Attack.choose_one(peer, **settings).make(), wrapper, split, options.seconds)
+        theirs, their_queries, baseline = peers[peer]
+        texts = split.take(range(len(theirs)))
         for precision in precisions:
-            settings = {"recipe": recipe, "max_rate": None, "precision": precision}
-            textward.attack(model, ["a good film to warm up with"] * 2, [0, 1], **settings)
+            textward.attack(model, warm_up.texts, warm_up.labels, recipe, precision=precision, **settings)
+            tagging._tag.cache_clear()
             start = time.perf_counter()
-            results = textward.attack(model, split.texts, split.labels, **settings)
+            results = textward.attack(model, texts.texts, texts.labels, recipe, precision=precision, **settings)
             seconds = time.perf_counter() - start
-            queries = float(np.mean([r.queries for r in results if r.outcome != Outcome.MISCLASSIFIED]))
+            queries = np.mean([r.queries for r in results if r.outcome != Outcome.MISCLASSIFIED])
             # TextAttack calls a text with nothing to change a failure.
             outcomes = [Outcome.FAILURE if result.survived else result.outcome for result in results]
-            report(f"`{recipe}`", precision, seconds, queries, outcomes)
+            same = np.mean([ours == other for ours, other in zip(outcomes, theirs, strict=True)])
+            print(
+                f"| `{recipe}` | {len(texts)} | {baseline / len(texts):.3g} | {success_rate(theirs):.1%} "
+                f"| {their_queries:,.0f} | {precision} | {baseline / seconds:.1f}x | {success_rate(outcomes):.1%} "
+                f"| {queries:,.0f} | {same:.1%} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""TextAttack's PWWS on a textward model, with TextAttack's downloads switched off."""
+"""TextAttack's recipes, handed the lexicon and the helper models that ours use, with its downloads switched off."""
 
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Any
 from unittest import mock
 
@@ -10,10 +11,20 @@ import numpy as np
 import torch
 import transformers
 
-from textward.attacks import Outcome
+import textward
+from textward.attacks import Attack, Outcome
 from textward.data import Split
+from textward.lexicons import wordnet
+from textward.lexicons.neighbours import neighbours
+from textward.models import Classifier
 
-Predict = Callable[[Sequence[str]], np.ndarray]
+sys.modules["stanza"] = None  # or TextAttack would fetch its models
+mock.patch("nltk.download").start()
+
+import textattack  # noqa: E402
+from textattack.constraints.semantics.sentence_encoders import SentenceEncoder  # noqa: E402
+
+from textward.attacks.peer.running import recipe_class  # noqa: E402
 
 _OUTCOMES = {
     "SuccessfulAttackResult": Outcome.SUCCESS,
@@ -22,38 +33,100 @@ _OUTCOMES = {
 }
 
 
-def stock_transformers(name: str) -> Predict:
-    """The model as `transformers` runs it, padded to a batch's longest text rather than to TextAttack's 512."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(name).eval()
+def stock(name: str, kind: Any, read: Callable[[Any, Any], torch.Tensor]) -> Callable[[Sequence[str]], np.ndarray]:
+    """A model as `transformers` runs it, padded to a batch's longest text rather than to TextAttack's 512."""
+    tokenizer, model = transformers.AutoTokenizer.from_pretrained(name), kind.from_pretrained(name).eval()
 
     @torch.no_grad()
-    def predict(texts: Sequence[str]) -> np.ndarray:
+    def run(texts: Sequence[str]) -> np.ndarray:
         batch = tokenizer(list(texts), padding=True, truncation=True, return_tensors="pt")
-        return model(**batch).logits.softmax(1).numpy()
+        return read(model(**batch)[0], batch["attention_mask"]).numpy()
 
-    return predict
+    return run
 
 
-def run_textattack(predict: Predict, split: Split) -> tuple[list[Outcome], float, float]:
-    """Outcomes, mean queries and seconds. Importing TextAttack and loading WordNet are not timed."""
-    sys.modules["stanza"] = None  # or TextAttack would fetch its models
-    with mock.patch("nltk.download"):
-        from textattack.attack_recipes import PWWSRen2019
-        from textattack.models.wrappers import ModelWrapper
+def wrap(model: Classifier, name: str) -> Any:
+    """A recurrent model is scored by our `predict_proba`, and a transformer by `transformers`."""
+    wrapper = textward.to_textattack(model)
+    if model.cheap:
+        return wrapper
+    predict = stock(name, transformers.AutoModelForSequenceClassification, lambda logits, _: logits.softmax(1))
+    return type("Stock", (type(wrapper),), {"__call__": lambda self, texts: predict(texts)})(model)
 
-        class Wrapper(ModelWrapper):
-            model = None
 
-            def __call__(self, texts: Sequence[str]) -> Any:
-                return predict(texts)
+class _Table(textattack.shared.AbstractWordEmbedding):
+    """Our lexicon. Each word is its own index."""
 
-        attack = PWWSRen2019.build(Wrapper())
+    def __init__(self, ours: Attack) -> None:
+        self.lexicon = neighbours(ours.lexicon)
+        self.min_cosine = next((s.min_cosine for s in ours.sources if hasattr(s, "min_cosine")), -1)
+
+    def nearest_neighbours(self, index: str, topn: int) -> list[str]:
+        return self.lexicon.nearest(index, topn, self.min_cosine)
+
+    def word2index(self, word: str) -> str:
+        return word
+
+    def get_mse_dist(self, a: str, b: str) -> float:
+        return 0.0
+
+    def get_cos_sim(self, a: str, b: str) -> float:
+        return 1.0
+
+    index2word = __getitem__ = word2index
+
+
+class _Encoder(SentenceEncoder):
+    def __init__(self, ours: Any, model_name: str = "", **settings: Any) -> None:
+        super().__init__(**settings | {"metric": "cosine", "threshold": ours.min_similarity})
+        self.embed = stock(ours.encoder, transformers.AutoModel, lambda states, mask: (states * mask[..., None]).sum(1))
+
+    def encode(self, sentences: Sequence[str]) -> np.ndarray:
+        return self.embed(sentences)
+
+
+def build(ours: Any, wrapper: Any) -> Any:
+    recipe = recipe_class(ours.name.replace("_", "-"))
+    module, masked_lm = sys.modules[recipe.__module__], textattack.transformations.WordSwapMaskedLM
+    gpt2 = textattack.constraints.grammaticality.language_models.GPT2
+    stand_ins = {
+        "UniversalSentenceEncoder": lambda **settings: _Encoder(ours, **settings),
+        "SBERT": lambda **settings: _Encoder(ours, **settings),
+        "WordSwapMaskedLM": lambda **settings: masked_lm(masked_language_model=ours.masked_lm, **settings),
+        "GPT2": lambda **settings: gpt2(ours.language_model, **settings),
+        "ThoughtVector": lambda **_: textattack.constraints.pre_transformation.RepeatModification(),  # needs vectors
+    }
+    with ExitStack() as stack:
+        for name in stand_ins.keys() & vars(module).keys():
+            stack.enter_context(mock.patch.object(module, name, stand_ins[name]))
+        stack.enter_context(
+            mock.patch("textattack.shared.WordEmbedding.counterfitted_GLOVE_embedding", lambda: _Table(ours))
+        )
+        attack = recipe.build(wrapper)
+    attack.goal_function.target_max_score = ours.target_score
+    for part in (*attack.pre_transformation_constraints, *attack.constraints, attack.transformation):
+        if hasattr(part, "stopwords"):
+            part.stopwords = wordnet().stop_words
+        if isinstance(part, gpt2):  # as it comes, it scores a word as if no space stood before it
+            part.tokenizer.add_prefix_space = True
+        if isinstance(part, masked_lm):
+            part._encode_text = lambda text, of=part: of._lm_tokenizer(
+                text, truncation=True, padding=True, return_tensors="pt"
+            )
+    return attack
+
+
+def run_textattack(ours: Attack, wrapper: Any, split: Split, limit: float) -> tuple[list[Outcome], float, float]:
+    """Outcomes, mean queries and seconds, for as many texts as begin within `limit` seconds. Loading is not timed."""
+    attack, results = build(ours, wrapper), []
+    textattack.shared.utils.set_seed(0)
     for label in set(split.labels):
         attack.attack("a good film to warm up with", label)
     start = time.perf_counter()
-    results = [attack.attack(text, label) for text, label in zip(split.texts, split.labels, strict=True)]
-    seconds = time.perf_counter() - start
+    for text, label in zip(split.texts, split.labels, strict=True):
+        results.append(attack.attack(text, label))
+        if (seconds := time.perf_counter() - start) > limit:
+            break
     outcomes = [_OUTCOMES[type(result).__name__] for result in results]
     queries = [r.num_queries for r, outcome in zip(results, outcomes, strict=True) if outcome != Outcome.MISCLASSIFIED]
     return outcomes, float(np.mean(queries)), seconds

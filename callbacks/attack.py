@@ -53,6 +53,8 @@ class AttackCallback(Callback):
 
     def __post_init__(self) -> None:
         self._attack = Attack.choose_one(self.attack, "callbacks.attack.").make() if self.attack else None
+        if self._attack:
+            self._attack.identity()  # so that a missing lexicon shows before training
         self._transfer: Split | None = None
         self._measured_step: int | None = None
         self.metrics: dict[str, float] = {}  # the latest

@@ -6,9 +6,9 @@ from pathlib import Path
 import torch
 
 from textward.errors import TextwardError
+from textward.lexicons.vectors import read_vectors
 from textward.models.neural import NeuralClassifier
 from textward.models.recurrent import RecurrentNetwork
-from textward.models.vectors import read_vectors
 from textward.models.vocabulary import Vocabulary
 from textward.settings import Count, Positive, Share
 

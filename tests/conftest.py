@@ -1,5 +1,7 @@
 import os
 import sys
+from importlib.util import find_spec
+from unittest import mock
 
 # Before any import, since the Hub's client reads its settings once.
 os.environ.update(HF_HUB_OFFLINE="1", WANDB_MODE="offline", WANDB_ERROR_REPORTING="false")
@@ -7,15 +9,20 @@ os.environ.update(HF_HUB_OFFLINE="1", WANDB_MODE="offline", WANDB_ERROR_REPORTIN
 import pytest
 from helpers import SMALL, quiet_trainer, write_splits
 from hypothesis import settings
+from stand_ins import save_stand_ins, tag_by_suffix
 
 import textward
 from textward.commands.cli import main
 from textward.datamodules import TextDataModule
+from textward.lexicons import tagging
 from textward.lightning_modules import RecurrentModule
 from textward.models import checkpoint
 
 os.environ.pop("TEXTWARD_DATA", None)
 os.environ.pop("TEXTWARD_DEBUG", None)
+if find_spec("textattack"):  # its first import would fetch NLTK's data and Stanza's models
+    sys.modules["stanza"] = None
+    mock.patch("nltk.download", return_value=False).start()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -75,3 +82,15 @@ def cli(tmp_path, monkeypatch, capsys):
         return printed
 
     return run
+
+
+@pytest.fixture(scope="session")
+def helper_files(tmp_path_factory, mr):
+    return save_stand_ins(tmp_path_factory.mktemp("helpers"), mr["validation"].texts)
+
+
+@pytest.fixture
+def stand_ins(helper_files, monkeypatch):
+    """Settings that replace every download: tiny helper models and a neighbour table. The tagger is replaced too."""
+    monkeypatch.setattr(tagging, "_tag", tag_by_suffix)
+    return helper_files

@@ -73,6 +73,7 @@ def save_tiny_transformer(
         *string.ascii_lowercase,
         *(f"##{c}" for c in string.ascii_lowercase),
         *words,
+        "<mask>",
     ]
     vocabulary = {piece: number for number, piece in enumerate(dict.fromkeys(pieces))}
     backend = tokenizers.Tokenizer(tokenizers.models.WordPiece(vocabulary, unk_token="<unk>"))
@@ -81,7 +82,13 @@ def save_tiny_transformer(
     backend.post_processor = tokenizers.processors.TemplateProcessing(
         "<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)]
     )
-    special = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
+    special = {
+        "bos_token": "<s>",
+        "pad_token": "<pad>",
+        "eos_token": "</s>",
+        "unk_token": "<unk>",
+        "mask_token": "<mask>",
+    }
     inputs = ["input_ids", "attention_mask"]
     tokenizer = transformers.PreTrainedTokenizerFast(
         tokenizer_object=backend, model_max_length=64, model_input_names=inputs, **special

@@ -1,1 +1,2 @@
-name: [guided, pwws, random]
+# If a setting that it fixes is given, this becomes `cascade`.
+name: standard

@@ -6,11 +6,35 @@ from typing import TYPE_CHECKING, Any
 from textward.errors import TextwardError
 
 if TYPE_CHECKING:
-    from textward.api import attack, detector, export, from_callable, from_url, load
+    from textward.api import (
+        attack,
+        detector,
+        export,
+        from_callable,
+        from_url,
+        load,
+        quality,
+        read_attacks,
+        to_textattack,
+        write_attacks,
+    )
     from textward.commands.launch import run
 
 __version__ = "0.1.0"
-__all__ = ["TextwardError", "attack", "detector", "export", "from_callable", "from_url", "load", "run"]
+__all__ = [
+    "TextwardError",
+    "attack",
+    "detector",
+    "export",
+    "from_callable",
+    "from_url",
+    "load",
+    "quality",
+    "read_attacks",
+    "run",
+    "to_textattack",
+    "write_attacks",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,11 +7,16 @@ from typing import Any
 
 import torch
 
-from textward.attacks import Attack, AttackResult, run_attack
+from textward.attacks import Attack, AttackResult, run_attack, textattack_csv
+from textward.attacks.bridge import require_textattack
+from textward.attacks.log import read_log, write_log
 from textward.detectors import Detector
 from textward.errors import TextwardError, first_line
+from textward.evaluation import quality as qualities
+from textward.evaluation.robustness import summarise
 from textward.models import Classifier, checkpoint, pretrained
 from textward.models.function import FunctionClassifier
+from textward.models.helpers import ENCODER
 from textward.models.neural import NeuralClassifier
 from textward.settings import Component
 
@@ -27,6 +32,10 @@ def _is_hub_name(source: str | Path) -> bool:
     )
 
 
+def _device(name: str) -> str:
+    return name if name != "auto" else "cuda" if torch.cuda.is_available() else "cpu"
+
+
 def load(source: str | Path, device: str = "auto") -> NeuralClassifier:
     """A model from a checkpoint, a run's folder, or a Hugging Face name or folder.
 
@@ -37,8 +46,7 @@ def load(source: str | Path, device: str = "auto") -> NeuralClassifier:
         model = pretrained.load_pretrained(str(path) if path.exists() else str(source))
     else:
         model = checkpoint.load(path / "model.ckpt" if path.is_dir() else path)
-    if device == "auto":
-        device = "cuda" if torch.cuda.is_available() else "cpu"
+    device = _device(device)
     try:
         model.network.to(device).eval()
     except (RuntimeError, AssertionError) as error:
@@ -78,13 +86,57 @@ def attack(
     """Attack each text, and return one result for each, in order.
 
     `labels` are the true classes, as numbers or names. `settings` go to the recipe: `max_rate` (0.25),
-    `target_score`, `budget`, `precision`, and any of its own.
+    `target_score`, `target_class`, `budget`, `constraints`, `lexicon` and the rest of `Attack`'s, and any of its own.
     """
     if isinstance(recipe, Attack):
         chosen = type(recipe)(**recipe.settings() | settings)
     else:
         chosen = Attack.choose_one({"name": recipe, **settings}).make()
     return run_attack(_checked(model), chosen, texts, labels, seed=seed, progress=chosen.name if progress else None)
+
+
+def read_attacks(path: str | Path) -> list[AttackResult]:
+    """The results in one of textward's `.jsonl` logs, or in a CSV log of TextAttack's."""
+    path = Path(path).expanduser()
+    return read_log(path) if path.suffix.lower() == ".jsonl" else textattack_csv.read_csv(path)
+
+
+def write_attacks(results: Iterable[AttackResult], path: str | Path) -> None:
+    """Write a new file: `.jsonl` in textward's format, or `.csv` in TextAttack's."""
+    path = Path(path).expanduser()
+    writers = {".jsonl": write_log, ".csv": textattack_csv.write_csv}
+    if path.suffix.lower() not in writers:
+        raise TextwardError(f"Cannot write {path}. End its name in .jsonl or .csv.")
+    if path.exists():
+        raise TextwardError(f"{path} already exists. Choose another name.")
+    writers[path.suffix.lower()](path, results)
+
+
+def quality(
+    results: Sequence[AttackResult],
+    similarity: bool | str = True,
+    acceptability: bool | str = False,
+    device: str = "auto",
+) -> dict[str, Any]:
+    """The success rate, words changed and queries of any results, and the meaning and grammar of their successes.
+
+    `similarity` and `acceptability` are each True for the usual model, False to skip it, or a model's name or folder.
+    """
+    figures = summarise(results)
+    if similarity:
+        figures |= qualities.similarity(results, ENCODER if similarity is True else similarity, _device(device))
+    if acceptability:
+        name = qualities.ACCEPTABILITY if acceptability is True else acceptability
+        figures |= qualities.acceptability(results, load(name, device)) | {"acceptability_model": name}
+    return figures
+
+
+def to_textattack(model: Classifier) -> Any:
+    """The model as a TextAttack `ModelWrapper`, to build that library's recipes on."""
+    require_textattack()
+    from textward.attacks.peer.running import Wrapper
+
+    return Wrapper(_checked(model))
 
 
 def detector(name: str, model: Classifier, **settings: Any) -> Detector:

@@ -128,6 +128,10 @@ class Method:
     def describe(self) -> dict[str, Any]:
         return Component(type(self), self.settings()).describe()
 
+    def identity(self) -> dict[str, Any]:
+        """All that decides this method's results."""
+        return self.describe()
+
     @classmethod
     def built_in(cls) -> dict[str, type[Self]]:
         """The methods of this kind, by name: every subclass in the folder of the base class."""

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import write_splits
 
-from textward.attacks.log import read_log
+from textward.attacks.log import append_log, read_log
 from textward.data import Split
 
 SMALL = ["samples=30", "attack=guided"]
@@ -56,16 +56,73 @@ def test_data_with_other_classes_is_refused(cli, checkpoint_path, small_data, sa
     assert "do not match" in cli("evaluate", f"checkpoint={checkpoint_path}", "data=ag_news", status=1)
 
 
-def test_a_users_own_attack_plugs_in(cli, checkpoint_path):
-    Path("my_attack.py").write_text(
-        "from textward.attacks import Attack, Claim\n"
-        "class First(Attack):\n"
-        "    def search(self, target):\n"
-        "        for index, words in target.candidates.items():\n"
-        "            yield Claim(((index, words[0]),))\n"
+def test_the_attack_in_the_docs_plugs_in(cli, checkpoint_path):
+    page = (Path(__file__).parents[2] / "docs/attacks.md").read_text(encoding="utf-8")
+    code = page.partition("## Your own attack")[2].partition("```python\n")[2].partition("```")[0]
+    Path("last_first.py").write_text(code, encoding="utf-8")
+    cli(
+        "attack",
+        f"checkpoint={checkpoint_path}",
+        "attack._target_=last_first.LastFirst",
+        "attack.tries=2",
+        "samples=60",
+        "output_dir=a",
     )
-    cli("attack", f"checkpoint={checkpoint_path}", "attack._target_=my_attack.First", "output_dir=a")
-    assert results("a")["attacks"]["first"]["outcomes"]["success"] > 0
+    row = results("a")["attacks"]["lastfirst"]
+    assert len(code.splitlines()) <= 20 and row["outcomes"]["success"] > 5 and row["settings"]["tries"] == 2
+
+
+def test_the_default_is_standard_with_each_stage_on_a_common_sample(cli, checkpoint_path):
+    job = ["evaluate", f"checkpoint={checkpoint_path}", "samples=90", "common_samples=40"]
+    cli(*job, "output_dir=a")
+    record = results("a")
+    counts = {name: row["accuracy_under_attack_count"] for name, row in record["attacks"].items()}
+    assert counts == {"standard": 90, "guided": 40, "random": 40, "pwws": 40}
+    assert record["worst_case"]["accuracy_under_attack"] == record["attacks"]["standard"]["accuracy_under_attack"]
+    assert record["detectors"]["msp"]["pwws"]["auc_count"] == record["attacks"]["pwws"]["outcomes"]["success"]
+    cli(*job, "attack.max_rate=0.1", "detector=none", "output_dir=b")
+    assert next(iter(results("b")["attacks"])) == "cascade"
+    assert "fixes max_rate" in cli(*job, "attack=standard", "attack.max_rate=0.1", status=1)
+
+
+def test_a_lexicon_is_named_and_an_edited_one_is_not_stale(cli, checkpoint_path, model, sample):
+    for table in ({"film": ["bore"]}, {"film": ["bore", "mess"], "movie": ["gem"]}):
+        Path("my words.json").write_text(json.dumps(table))
+        printed = cli("attack", f"checkpoint={checkpoint_path}", "lexicon.path=my words.json")
+    assert "my words.json@" in printed and len(list(Path("runs").glob("attack-*"))) == 2
+    edits = {edit.new for log in Path("runs").glob("*/attacks/*.jsonl") for r in read_log(log) for edit in r.edits}
+    assert edits == {"bore", "mess", "gem"}
+
+
+def test_a_killed_attack_resumes_and_other_settings_are_refused(cli, checkpoint_path, monkeypatch):
+    job = ["attack", f"checkpoint={checkpoint_path}", "attack=deepwordbug", "attack.precision=float32", "samples=200"]
+    cli(*job, "output_dir=whole")
+
+    def dying(path, finished):
+        append_log(path, finished)
+        if len(read_log(path)) > 100:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("textward.attacks.runner.append_log", dying)
+        cli(*job, "output_dir=parts", status=130)
+    assert "other settings" in cli(*job, "attack.max_rate=0.5", "output_dir=parts", status=1)
+    cli(*job, "output_dir=parts")
+    whole, parts = ([r.text for r in read_log(f"{name}/attacks/deepwordbug.jsonl")] for name in ("whole", "parts"))
+    assert whole == parts
+
+
+def test_exported_examples_are_imported_and_scored(cli, checkpoint_path, stand_ins):
+    quality = [f"similarity={stand_ins['encoder']}", f"acceptability={checkpoint_path}"]
+    cli("attack", f"checkpoint={checkpoint_path}", *SMALL, *quality, "output_dir=a")
+    cli("export", "log=a/attacks/guided.jsonl", "output=log.csv")
+    assert "SIM" in cli(
+        "evaluate", f"checkpoint={checkpoint_path}", *SMALL, *quality, "adversarial=log.csv", "output_dir=b"
+    )
+    ours, imported = results("a")["attacks"]["guided"], results("b")["imported"]
+    assert all(imported[key] == ours[key] for key in ("success_rate", "words_changed", "similarity", "acceptability"))
+    assert imported["accuracy"] == 0 and imported["accuracy_count"] == ours["outcomes"]["success"]
+    assert "already exists" in cli("export", "log=a/attacks/guided.jsonl", "output=log.csv", status=1)
 
 
 def test_users_text_stays_text_in_the_report(cli, checkpoint_path, small_data, sample):
@@ -73,7 +130,7 @@ def test_users_text_stays_text_in_the_report(cli, checkpoint_path, small_data, s
     write_splits(small_data / "mr", test=marked)
     cli("evaluate", f"checkpoint={checkpoint_path}", *SMALL, "output_dir=a")
     page = Path("a/report.html").read_text(encoding="utf-8")
-    assert "&lt;img src=x&gt;" in page and "<ins>" in page
+    assert "&lt;img src=x&gt;" in page and 'class="changed" title=' in page
     assert not [tag for tag in ("<script", "<img", "<link", "http:", "https:") if tag in page]
 
 

@@ -149,6 +149,11 @@ def test_every_config_composes_and_is_accepted(cli, choice, monkeypatch, small_d
     for name in groups("train")["data"]:
         if name != "file":
             write_splits(small_data / name, train=sample, test=sample)
+    (small_data / "lexicons").mkdir()
+    (small_data / "lexicons/counterfitted_neighbors.json").write_text('{"good": ["fine"]}')
+    if choice == "attack=textattack":
+        assert "attack.recipe is needed" in cli("train", choice, status=1)
+        return
     started = []
     monkeypatch.setattr("textward.commands.job.Job.show", lambda job: started.append(job.name))
     if choice in ("data=file", "data=hub"):

@@ -24,5 +24,5 @@ def test_a_checkpoint_gives_the_scores_it_gave(kind):
 def test_results_and_attack_logs_open(tmp_path):
     record, results = read_record(V1 / "results.json"), read_log(V1 / "pwws.jsonl")
     assert sum(result.succeeded for result in results) == record["attacks"]["pwws"]["outcomes"]["success"] > 0
-    write_report(record, tmp_path / "report.html")
+    write_report({"run": record}, tmp_path / "report.html")
     assert f"{record['clean_accuracy']:.1%}" in (tmp_path / "report.html").read_text(encoding="utf-8")

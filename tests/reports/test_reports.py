@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from textward.data.spreadsheets import csv_text
 from textward.reports import formats
 from textward.reports.observations import Findings, Measure, Observation
 from textward.reports.page import pieces
@@ -73,10 +74,7 @@ def test_text_stays_text_in_every_format():
     assert r"{[}c] \textbackslash{}input\{d\} & - \\" in formats.latex(table) and r"50\% of a\_b" in formats.latex(
         table
     )
-    assert formats.csv_text([{"a": "=1+1", "b": -0.5, "c": "-", "d": "-1+2"}]).split() == [
-        "a,b,c,d",
-        "'=1+1,-0.5,-,'-1+2",
-    ]
+    assert csv_text([{"a": "=1+1", "b": -0.5, "c": "-", "d": "-1+2"}]).split() == ["a,b,c,d", "'=1+1,-0.5,-,'-1+2"]
 
 
 def test_correlations_are_taken_within_each_seed():

@@ -1,62 +1,26 @@
-"""What an attack is: its limits, its goal, its candidates, and a search that yields queries."""
+"""What an attack is: candidates, constraints, a search and a goal, within limits."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from random import Random
-from typing import Any, ClassVar
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Literal
 
-import numpy as np
-
-from textward.attacks.ties import TOLERANCE
+from textward.attacks.candidates import Nearest, Predicted, Source, Synonyms, Typos
+from textward.attacks.constraints import Constraint, SameForm, Similar
+from textward.attacks.goal import Goal
+from textward.attacks.queries import Search, Target
+from textward.attacks.results import AttackResult
+from textward.data import as_labels
 from textward.errors import TextwardError
-from textward.lexicons import WordNet, wordnet
+from textward.lexicons.neighbours import MOST, neighbours
 from textward.models import Classifier, Precision
+from textward.models.helpers import ENCODER
 from textward.settings import Count, Method, PositiveShare
-from textward.text import Swap, Swaps
 
+SourceName = Literal["wordnet", "counterfitted", "typos", "masked_lm"]
 
-@dataclass(frozen=True)
-class Scores:
-    """Asks how near the goal each variant of the text is. The reply is an `Answer`."""
-
-    variants: Sequence[Swaps]
-
-
-@dataclass(frozen=True)
-class Gains:
-    """Asks for the gradient's estimate of what each option would add to the score of `swaps`: an array."""
-
-    swaps: Swaps
-    options: Sequence[Swap]
-
-
-@dataclass(frozen=True)
-class Claim:
-    """Offers a solution. The runner checks it in float32, and resumes the search only if it does not hold."""
-
-    swaps: Swaps
-
-
-@dataclass(frozen=True)
-class Answer:
-    scores: np.ndarray  # the log-odds against the true class; higher is nearer the goal
-    met: np.ndarray  # whether the goal is reached
-
-
-# A search that returns has failed.
-Search = Generator[Scores | Gains | Claim, Any, None]
-
-
-@dataclass(frozen=True)
-class Target:
-    """One correctly classified text, as a search sees it."""
-
-    words: Sequence[str]  # those that the model sees
-    candidates: dict[int, Sequence[str]]  # by word index, in order, for each word that has any
-    max_edits: int
-    goal_score: float  # about where the score meets the goal
-    unknown_token: str
-    rng: Random
+STRICT_SIMILARITY = 0.9
 
 
 def edit_budget(rate: float | None, words: int) -> int:
@@ -68,27 +32,87 @@ def edit_budget(rate: float | None, words: int) -> int:
 class Attack(Method):
     """Makes a model misclassify a text by replacing words.
 
+    A recipe writes `search`, and may write `own_sources`, `own_constraints` and `own_cap`.
+
     Args:
-        max_rate: the most words to change, as a share of those that the model sees. None: no cap.
+        max_rate: the most words to change, as a share of those that the model sees. None: no cap but the recipe's.
         target_score: if given, success also needs the true class's probability below it.
+        target_class: if given, success needs this prediction.
         budget: the most queries for one text. None: no cap.
         precision: the arithmetic of the search. `auto` is bfloat16 on a CPU that has it.
+        candidates: sources to use in place of the recipe's.
+        lexicon: word vectors or a table of neighbours, to use in place of WordNet or the counter-fitted vectors.
+        constraints: `strict` adds to the recipe's own: the same word form, and much the same meaning.
+        encoder, masked_lm: Hugging Face names or folders of helper models, for the attacks that need them.
     """
 
     needs_gradients: ClassVar[bool] = False
+    lazy: ClassVar[bool] = False  # whether the search asks for a word's candidates only when it needs them
 
     max_rate: PositiveShare | None = 0.25
     target_score: PositiveShare | None = None
+    target_class: int | str | None = None
     budget: Count | None = None
     precision: Precision = "auto"
+    candidates: SourceName | Sequence[SourceName] | None = None
+    lexicon: Path | None = None
+    constraints: Literal["recipe", "strict"] = "recipe"
+    encoder: str = ENCODER
+    masked_lm: str = "google-bert/bert-base-uncased"
+
+    def search(self, target: Target) -> Search:
+        raise NotImplementedError
+
+    def own_sources(self) -> list[Source]:
+        return [self.nearest() if self.lexicon else Synonyms()]
+
+    def own_constraints(self) -> list[Constraint]:
+        return []
+
+    def own_cap(self, words: int) -> int:
+        """The most words that the recipe changes, whatever `max_rate` allows."""
+        return words
+
+    def nearest(self, count: int = MOST, min_cosine: float = 0.5) -> Nearest:
+        return Nearest(neighbours(self.lexicon), count, min_cosine)
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        names = [self.candidates] if isinstance(self.candidates, str) else self.candidates
+        makers: dict[str, Any] = {"wordnet": Synonyms, "counterfitted": self.nearest, "typos": Typos}
+        makers["masked_lm"] = lambda: Predicted(self.masked_lm)
+        return [makers[name]() for name in names] if names else self.own_sources()
+
+    @cached_property
+    def all_constraints(self) -> list[Constraint]:
+        if self.constraints == "strict":
+            return [SameForm(), *self.own_constraints(), Similar(self.encoder, STRICT_SIMILARITY, "every")]
+        return self.own_constraints()
 
     @property
-    def lexicon(self) -> WordNet:
-        return wordnet()
+    def lexicon_name(self) -> str:
+        return " + ".join(source.name for source in self.sources)
 
-    def candidates(self, word: str) -> Sequence[str]:
-        """What may replace `word`."""
-        return self.lexicon.candidates(word)
+    def identity(self) -> dict[str, Any]:
+        """The settings, and the contents of the lexicon that they lead to."""
+        return self.describe() | {"lexicon": None, "lexicon_name": self.lexicon_name}
+
+    def max_edits(self, words: int) -> int:
+        return min(edit_budget(self.max_rate, words), self.own_cap(words))
+
+    def goal(self, model: Classifier, label: int) -> Goal:
+        wanted = None if self.target_class is None else as_labels([self.target_class], model.labels, "target_class")[0]
+        return Goal(label, wanted, self.target_score)
+
+    def stages(self, model: Classifier) -> Sequence["Attack"]:
+        """The attacks to try on a text in turn, until one succeeds."""
+        return [self]
+
+    def run_alone(
+        self, model: Classifier, rows: Sequence[tuple[int, str, int]], seed: int
+    ) -> Iterator[AttackResult] | None:
+        """For an attack that the runner cannot drive: its results for these indices, texts and labels."""
+        return None
 
     def suits(self, model: Classifier) -> bool:
         return model.has_gradients or not self.needs_gradients
@@ -96,20 +120,4 @@ class Attack(Method):
     def require_support(self, model: Classifier) -> None:
         if not self.suits(model):
             raise TextwardError(f"The {self.name} attack needs gradients, which a black box does not give. Use pwws.")
-
-    def search(self, target: Target) -> Search:
-        raise NotImplementedError
-
-    @property
-    def goal_score(self) -> float:
-        ceiling = min(0.5, self.target_score or 0.5)
-        return float(np.log((1 - ceiling) / ceiling))
-
-    def judge(self, log_proba: np.ndarray, label: int) -> Answer:
-        """The goal. It must be met by more than rounding error, so that a success holds in any batch."""
-        own, others = log_proba[:, label], log_proba.copy()
-        others[:, label] = -np.inf
-        met = others.max(1) > own + TOLERANCE
-        if self.target_score is not None:
-            met &= own < np.log(self.target_score) - TOLERANCE
-        return Answer(np.logaddexp.reduce(others, axis=1) - own, met)
+        self.goal(model, 0)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textward.attacks.base import Attack, Claim, Gains, Scores, Search, Target
-from textward.attacks.ties import TOLERANCE, best, ranking
+from textward.attacks.base import Attack
+from textward.attacks.queries import Best, Claim, Gains, Scores, Search, Target
+from textward.attacks.ties import ranking
 from textward.settings import Count, Share
 from textward.text import Swaps
 
@@ -57,14 +58,12 @@ class Guided(Attack):
             stride = leaders[: min(int(self.stride * needed), room // _STRIDES_IN_BUDGET)]
             for moves in self._attempts(ranked if room else ranked[: self.width * _LAST_LOOK], stride):
                 variants = [made | {options[option][0]: option for option in move} for move in moves]
-                answer = yield Scores([swaps(variant) for variant in variants])
-                choice = best(answer.scores)
-                if answer.scores[choice] > score + TOLERANCE:
+                if choice := (yield Best([swaps(variant) for variant in variants], score)):
                     break
             else:
                 return
-            made, score = variants[choice], answer.scores[choice]
-            if answer.met[choice]:
+            made, score = variants[choice.place], choice.score
+            if choice.met:
                 yield Claim(swaps(made))
 
     def _attempts(self, ranked: np.ndarray, stride: np.ndarray) -> Iterator[np.ndarray]:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from textward.attacks.base import Attack, Claim, Scores, Search, Target
-from textward.attacks.ties import TOLERANCE, best, ranking
-from textward.text import Swaps
+from textward.attacks.base import Attack
+from textward.attacks.queries import Scores, Search, Target
+from textward.attacks.searches import in_order
+from textward.attacks.ties import ranking
 
 
 class PWWS(Attack):
@@ -28,16 +29,4 @@ class PWWS(Attack):
         starts = np.cumsum([0, *map(len, target.candidates.values())])[:-1]
         log_effect = np.maximum.reduceat(log_wrong[len(indices) :], starts)
 
-        swaps: Swaps = ()
-        score = answer.scores[0]
-        for place in ranking(saliency + log_effect):
-            index = indices[place]
-            variants = [(*swaps, (index, word)) for word in target.candidates[index]]
-            answer = yield Scores(variants)
-            choice = best(answer.scores)
-            if answer.scores[choice] > score + TOLERANCE:
-                swaps, score = variants[choice], answer.scores[choice]
-                if answer.met[choice]:
-                    yield Claim(swaps)
-                if len(swaps) == target.max_edits:
-                    return
+        yield from in_order(target, (indices[place] for place in ranking(saliency + log_effect)), answer.scores[0])

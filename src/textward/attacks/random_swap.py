@@ -1,6 +1,7 @@
 """Random synonym replacement."""
 
-from textward.attacks.base import Attack, Claim, Scores, Search, Target
+from textward.attacks.base import Attack
+from textward.attacks.queries import Best, Claim, Search, Target
 from textward.text import Swaps
 
 
@@ -15,7 +16,7 @@ class RandomSwap(Attack):
     def search(self, target: Target) -> Search:
         swaps: Swaps = ()
         for index in target.rng.sample(list(target.candidates), min(target.max_edits, len(target.candidates))):
-            swaps = (*swaps, (index, target.rng.choice(target.candidates[index])))
-            answer = yield Scores([swaps])
-            if answer.met[0]:
-                yield Claim(swaps)
+            if choice := (yield Best([(*swaps, (index, target.rng.choice(target.candidates[index])))])):
+                swaps = choice.swaps
+                if choice.met:
+                    yield Claim(swaps)

@@ -30,6 +30,8 @@ class AttackResult:
     words: int  # that the model sees
     queries: int
     error: str | None = None
+    original_probability: float | None = None  # of the label, for `original`
+    stage: str | None = None  # of a cascade: the attack that succeeded
 
     @property
     def succeeded(self) -> bool:

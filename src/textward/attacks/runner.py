@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from textward.attacks.base import Attack
-from textward.attacks.job import Job, ScoreQuery, attack_text
+from textward.attacks.context import Ask
+from textward.attacks.job import Job, attack_text
 from textward.attacks.log import append_log, read_log, write_log
+from textward.attacks.referee import ScoreQuery
 from textward.attacks.results import AttackResult
 from textward.data import as_labels
 from textward.errors import TextwardError
@@ -18,7 +20,7 @@ from textward.text import as_texts
 _MAX_JOBS = 128
 _ROWS_A_ROUND = 4096  # larger rounds fill batches no better, and hold back results
 
-Query = ScoreQuery | GainQuery
+Query = ScoreQuery | GainQuery | Ask
 
 
 def run_attack(
@@ -45,7 +47,8 @@ def run_attack(
     rows = sorted(set(range(len(texts))) - set(done), key=lambda row: (-len(texts[row]), texts[row], classes[row]))
     with model.session(attack.precision) as precision, progress_bar(progress, len(texts), len(done)) as bar:
         jobs = (attack_text(model, attack, row, texts[row], classes[row], seed, precision != "float32") for row in rows)
-        for finished in _drive(model, jobs):
+        alone = attack.run_alone(model, [(row, texts[row], classes[row]) for row in rows], seed)
+        for finished in _drive(model, jobs) if alone is None else ([result] for result in alone):
             done |= {result.index: result for result in finished}
             bar.update(len(finished))
             if log:
@@ -91,7 +94,7 @@ def _next_round(waiting: dict[Job, Query]) -> dict[Job, Query]:
         if rows >= _ROWS_A_ROUND:
             break
         chosen[job] = query
-        rows += len(query.inputs) if isinstance(query, ScoreQuery) else 1
+        rows += 1 if isinstance(query, GainQuery) else len(query.items if isinstance(query, Ask) else query.inputs)
     return chosen
 
 
@@ -106,3 +109,11 @@ def _answer(model: Classifier, queries: dict[Job, Query]) -> Iterator[tuple[Job,
             start += len(inputs)
     if wanted := {job: query for job, query in queries.items() if isinstance(query, GainQuery)}:
         yield from zip(wanted, model.gains(list(wanted.values())), strict=True)
+    asks: dict[tuple[Any, str, bool], dict[Job, Ask]] = {}
+    for job, query in queries.items():
+        if isinstance(query, Ask):
+            asks.setdefault((query.helper, query.model, query.fast), {})[job] = query
+    for (helper, name, fast), group in asks.items():
+        items = list(dict.fromkeys(item for ask in group.values() for item in ask.items))
+        replies = dict(zip(items, helper.load(name, str(getattr(model, "device", "cpu")))(items, fast), strict=True))
+        yield from ((job, [replies[item] for item in ask.items]) for job, ask in group.items())

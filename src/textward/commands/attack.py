@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from textward.commands.auditing import choose_attacks
+from textward.commands.auditing import QualityOptions, choose_attacks
 from textward.commands.config import Request, content_key, read_options
 from textward.commands.job import Job
 from textward.commands.overrides import groups
@@ -15,7 +15,7 @@ from textward.settings import Count
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(SubjectOptions):
+class Options(QualityOptions, SubjectOptions):
     """What `attack` takes.
 
     Args:
@@ -29,19 +29,22 @@ def run(request: Request) -> Path:
     config = request.config
     options = read_options(Options, config, groups("attack"))
     attacks = choose_attacks(config)
+    options.check_quality()
     subject = Subject.load(options, config)
     resolved = {**asdict(options), "data": subject.data, "attack": attacks}
-    name = "-".join(["attack", subject.data.settings["name"], *(attack.cls.name for attack in attacks)])
+    name = "-".join(["attack", subject.data.settings["name"], *(attack.name for attack in attacks)])
 
     def work(folder: Path, session: object) -> dict[str, Any]:
         audit = Audit(
             subject.model,
             subject.split,
-            [attack.make() for attack in attacks],
-            Evaluation(samples=options.samples, clean_samples=options.samples),
+            attacks,
+            Evaluation(samples=options.samples, common_samples=0, clean_samples=options.samples),
             options.seed,
             LoggedAttacker(folder, options.seed, Cache(options.cache_dir)),
         )
-        return subject.record(name, resolved, audit.robustness())
+        figures = audit.robustness()
+        options.add_quality(figures, audit.runs)
+        return subject.record(name, resolved, figures)
 
     return Job(name, content_key(resolved | subject.contents()), options, resolved, request.sweep, work).show()

@@ -14,7 +14,10 @@ VERBS = {
     "attack": ("Write adversarial examples against a checkpoint.", "checkpoint=runs/a/model.ckpt attack=pwws"),
     "study": ("Run a grid of jobs, and draw its tables and figures.", "study=rat_defenses size=small"),
     "report": ("Compare finished runs in one page.", "runs/a runs/b output=comparison.html"),
-    "export": ("Write a fine-tuned transformer as a Hugging Face folder.", "checkpoint=runs/a output_dir=my-model"),
+    "export": (
+        "Write a transformer for Hugging Face, or a log for TextAttack.",
+        "checkpoint=runs/a output_dir=my-model",
+    ),
 }
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from textward import __version__
 from textward.errors import TextwardError, unknown
-from textward.settings import Component, Natural, import_class
+from textward.settings import Component, Method, Natural, import_class
 from textward.storage import digest, file_digest
 
 T = TypeVar("T")
@@ -61,7 +61,7 @@ def component(config: Mapping[str, Any], group: str, base: type[T], supplied: Co
 
 def plain(value: Any) -> Any:
     """`value` as JSON and YAML can hold it."""
-    if isinstance(value, Component):
+    if isinstance(value, Component | Method):
         return plain(value.describe())
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
@@ -76,8 +76,10 @@ def content_key(value: Any) -> str:
 
 
 def _contents(value: Any, name: str) -> Any:
-    if isinstance(value, Component):
-        value = value.describe()
+    if isinstance(value, Component | Method):
+        value = value.identity() if isinstance(value, Method) else value.describe()
+    if name == "lexicon" and isinstance(value, str):  # inside another method's settings, where it is not yet a Path
+        value = Path(value).expanduser()
     if isinstance(value, Mapping):
         return {str(key): _contents(item, key) for key, item in value.items() if key not in _INCIDENTAL}
     if isinstance(value, list | tuple):

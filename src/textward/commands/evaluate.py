@@ -4,12 +4,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from textward import api
 from textward.commands.auditing import AuditOptions, Auditor
 from textward.commands.config import Request, content_key, read_options
 from textward.commands.job import Job
 from textward.commands.overrides import groups
 from textward.commands.subject import Subject, SubjectOptions, load_peer
 from textward.commands.weights_and_biases import Session, choose_logger
+from textward.data import as_labels
 from textward.errors import TextwardError
 
 
@@ -20,16 +22,18 @@ class Options(AuditOptions, SubjectOptions):
     Args:
         victim: a plain model's checkpoint. Examples that fool it give transfer accuracy.
         control: another plain model's, which shows what transfer accuracy is with no defense.
+        adversarial: an attack log, ours or TextAttack's, whose examples to try on the model too.
     """
 
     victim: str | None = None
     control: str | None = None
+    adversarial: Path | None = None
 
 
 def check(request: Request) -> tuple[Options, Auditor]:
     """The settings that can be checked before the model exists."""
     options = read_options(Options, request.config, groups("evaluate"))
-    if options.control and not options.victim:
+    if options.control and not (options.victim or options.adversarial):
         raise TextwardError("A control is for transfer accuracy. Add victim=CKPT.")
     return options, Auditor.of(options, request.config)
 
@@ -42,6 +46,10 @@ def plan(request: Request) -> Job:
         for option, source in (("victim", options.victim), ("control", options.control))
         if source
     }
+    imported = api.read_attacks(options.adversarial) if options.adversarial else []
+    if options.adversarial and not imported:
+        raise TextwardError(f"{options.adversarial} holds no results.")
+    as_labels([result.label for result in imported], subject.model.labels, "Result {} of the adversarial file", 1)
     resolved = {**asdict(options), "data": subject.data, "logger": logger, **auditor.describe()}
     contents = subject.contents() | {option: peer.fingerprint() for option, peer in peers.items()}
     if contents.get("victim") == contents["checkpoint"]:
@@ -50,7 +58,7 @@ def plan(request: Request) -> Job:
 
     def work(folder: Path, session: Session | None) -> dict[str, Any]:
         victim, control = peers.get("victim"), peers.get("control")
-        figures = auditor.run(folder, subject.model, subject.split, subject.validation, victim, control)
+        figures = auditor.run(folder, subject.model, subject.split, subject.validation, victim, control, imported)
         return subject.record(name, resolved, figures)
 
     wandb = logger.make() if logger else None

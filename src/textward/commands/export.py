@@ -5,6 +5,7 @@ from pathlib import Path
 
 from textward import api
 from textward.commands.config import Request, read_options
+from textward.errors import TextwardError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,15 +14,25 @@ class Options:
 
     Args:
         checkpoint: a transformer's model.ckpt, or the run folder that holds one.
-        output_dir: a new or empty folder.
+        output_dir: for a checkpoint, a new or empty folder.
+        log: an attack log, ours or TextAttack's.
+        output: for a log, a new file. A .csv has TextAttack's format, and a .jsonl ours.
     """
 
-    checkpoint: str
-    output_dir: Path
+    checkpoint: str | None = None
+    output_dir: Path | None = None
+    log: Path | None = None
+    output: Path | None = None
 
 
 def run(request: Request) -> Path:
-    options = read_options(Options, request.config, ())
-    api.export(api.load(options.checkpoint, "cpu"), options.output_dir)
-    print(f"transformers can load {options.output_dir}")
-    return options.output_dir
+    match read_options(Options, request.config, ()):
+        case Options(checkpoint=str(checkpoint), output_dir=Path() as folder, log=None, output=None):
+            api.export(api.load(checkpoint, "cpu"), folder)
+            print(f"transformers can load {folder}")
+            return folder
+        case Options(checkpoint=None, output_dir=None, log=Path() as log, output=Path() as output):
+            api.write_attacks(api.read_attacks(log), output)
+            print(f"Wrote {output}")
+            return output
+    raise TextwardError("Give either checkpoint=CKPT output_dir=FOLDER, or log=FILE output=FILE.")

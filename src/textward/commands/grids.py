@@ -9,8 +9,7 @@ from typing import Annotated, Literal, Self
 import yaml
 from pydantic import Field, ValidationError, model_validator
 
-from textward import configs
-from textward.commands.overrides import groups, read_option, sweep_values
+from textward.commands.overrides import CONFIGS, groups, read_option, sweep_values
 from textward.errors import TextwardError, unknown
 from textward.reports.figures import HeatMaps, Lines
 from textward.reports.observations import Measure, Observation, Strict
@@ -68,7 +67,7 @@ class Study(Strict):
         if path.suffix.lower() not in (".yaml", ".yml"):
             if name not in (known := groups("study")["study"]):
                 raise unknown("study", name, known)
-            path = Path(configs.__file__).parent / "study" / f"{name}.yaml"
+            path = CONFIGS / "study" / f"{name}.yaml"
         try:
             return cls.model_validate(yaml.safe_load(path.read_bytes()))
         except yaml.YAMLError as error:

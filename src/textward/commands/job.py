@@ -44,7 +44,7 @@ class Job:
             with wandb.session(folder, config) if wandb else nullcontext() as session:
                 if not self.finished:
                     write_text(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
-                    write_json(folder / "results.json", self.work(folder, session))
+                    write_json(folder / "results.json", plain(self.work(folder, session)))
                 record = read_record(folder / "results.json")
                 write_report({record["name"]: record}, folder / "report.html")
                 if session:

@@ -19,6 +19,7 @@ from omegaconf.errors import OmegaConfBaseException
 from textward.commands.cli import VERBS
 from textward.commands.config import Request
 from textward.commands.overrides import for_hydra, is_sweep
+from textward.commands.shorthands import expand
 from textward.commands.weights_and_biases import under_agent
 from textward.errors import TextwardError, first_line, unknown
 
@@ -37,7 +38,7 @@ def _explained(verb: str) -> Iterator[None]:
 
 def _request(config: DictConfig, choices: Any, sweep: bool) -> Request:
     plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-    return Request(plain, dict(choices), sweep)
+    return Request(expand(plain, choices), dict(choices), sweep)
 
 
 def compose(verb: str, arguments: list[str]) -> Request:

@@ -2,30 +2,31 @@
 
 import os
 import re
+from importlib.resources import files
 from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
-from textward import configs
 from textward.errors import TextwardError, unknown
 
+CONFIGS = Path(str(files("textward.configs")))
 _FLAGS = {"-m", "--multirun", "--resolve"}
 _FLAGS_WITH_VALUE = {"-c", "--cfg", "-cd", "--config-dir"}
 # These are text, whatever they look like: `output_dir=007` is not the number 7.
 _PATHS = {"output_dir", "cache_dir", "checkpoint", "victim", "control", "vectors", "train", "validation", "test"}
+_PATHS |= {"path", "lexicon", "adversarial", "log", "output", "encoder", "masked_lm"}
 _SEVERAL = {"attack", "detector"}
 
 
 def groups(verb: str) -> dict[str, list[str]]:
     """The config groups that a verb takes, each with its choices."""
-    root = Path(configs.__file__).parent
-    if (root / f"{verb}.yaml").exists():
-        names = re.findall(r"^  - (\w+):", (root / f"{verb}.yaml").read_text(encoding="utf-8"), re.MULTILINE)
+    if (CONFIGS / f"{verb}.yaml").exists():
+        names = re.findall(r"^  - (\w+):", (CONFIGS / f"{verb}.yaml").read_text(encoding="utf-8"), re.MULTILINE)
     else:
-        names = [verb] if (root / verb).is_dir() else []
-    return {name: sorted(file.stem for file in (root / name).glob("*.yaml")) for name in names}
+        names = [verb] if (CONFIGS / verb).is_dir() else []
+    return {name: sorted(file.stem for file in (CONFIGS / name).glob("*.yaml")) for name in names}
 
 
 def is_sweep(arguments: list[str]) -> bool:
@@ -67,6 +68,8 @@ def for_hydra(verb: str, arguments: list[str]) -> list[str]:
         elif key in known or "/" in key:
             overrides.append(f"{key}={value}")
         else:
+            # `defense.attack=a2t defense.attack.budget=9` gives a name and then a setting for it.
+            key += ".name" * any(other.lstrip("+").startswith(f"{key}.") for other in arguments)
             overrides.append(f"++{key}={_value(key, value, sweep)}")
     if not any(flag.startswith(("-cd", "--config-dir")) for flag in flags):
         _check_choices(overrides, known, sweep)

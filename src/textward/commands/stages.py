@@ -46,12 +46,12 @@ class Cache:
                 checkpoint.save(model, folder / "model.ckpt")
 
     def pool(self, pool: Pool, victim: Classifier, train: Split, seed: int) -> Split:
-        key = content_key([victim.fingerprint(), pool.attack.describe(), pool.share, train.fingerprint(), seed])
+        key = content_key([victim.fingerprint(), pool.attack, pool.share, train.fingerprint(), seed])
         with self._entry("pool", key) as folder:
             return pool.build(victim, train, seed, folder)
 
     def attack(self, model: Classifier, attack: Attack, split: Split, seed: int, title: str) -> list[AttackResult]:
-        key = content_key([model.fingerprint(), attack.describe(), split.fingerprint(), seed])
+        key = content_key([model.fingerprint(), attack, split.fingerprint(), seed])
         with self._entry("attack", key) as folder:
             log = folder / "results.jsonl"
             return run_attack(model, attack, split.texts, split.labels, seed=seed, log=log, progress=title)

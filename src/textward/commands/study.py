@@ -15,6 +15,7 @@ from textward.commands.folder import claimed, folder_for, outputs
 from textward.commands.grids import Cell, Size, Study, cells
 from textward.commands.overrides import read_option
 from textward.commands.workers import default_workers, finish_all
+from textward.data.spreadsheets import csv_text
 from textward.errors import unknown
 from textward.reports import formats
 from textward.reports.figures import Chart
@@ -97,7 +98,7 @@ def _draw(study: Study, outcomes: list[Outcome], folder: Path) -> tuple[list[Tab
             sheet = exhibit.draw(findings)
             write_text(folder / "tables" / f"{name}.md", formats.markdown(sheet.table))
             write_text(folder / "tables" / f"{name}.tex", formats.latex(sheet.table))
-            write_text(folder / "tables" / f"{name}.csv", formats.csv_text(sheet.rows))
+            write_text(folder / "tables" / f"{name}.csv", csv_text(sheet.rows))
             tables.append(sheet.table)
     return tables, figures, warnings
 

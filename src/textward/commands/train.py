@@ -96,7 +96,7 @@ class Plan:
 
     def _key(self) -> str:
         peers = {option: peer.fingerprint() for option, peer in self.peers.items()}
-        defense = self.defense.describe() | {"victim": None}
+        defense = self.defense.describe() | {"victim": None, "pool": self.pool and self.pool.attack}
         return content_key(self.config | {"defense": defense, "corpus": self.training.corpus.fingerprint} | peers)
 
     def plain_checkpoint(self, role: str) -> Path:
@@ -111,7 +111,8 @@ class Plan:
             return None
         train = self.training.corpus.splits["train"]
         examples, wanted = (self.cache.pool(self.pool, victim, train, self.options.seed), self.pool.wanted(train))
-        record["pool"] = {"size": len(examples), "wanted": wanted, "attack": plain(self.pool.attack.describe())}
+        record["pool"] = {"size": len(examples), "wanted": wanted, "attack": plain(self.pool.attack)}
+        record["pool"]["lexicon"] = self.pool.attack.lexicon_name
         if len(examples) < wanted:
             shortfall = (
                 f"The training data yields only {len(examples):,} of the {wanted:,} adversarial examples wanted."

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from textward.attacks import Attack, AttackResult
+from textward.attacks.cascade import Cascade
 from textward.attacks.guided import Guided
 from textward.attacks.pwws import PWWS
 from textward.data import Split
@@ -15,7 +16,7 @@ from textward.evaluation.examples import examples
 from textward.evaluation.robustness import Results, correct, successes, summarise, survivors, warnings, worst_case
 from textward.evaluation.statistics import MIN_FOR_AUC, paired_p_value, rate
 from textward.models import Classifier
-from textward.settings import Count, PositiveShare
+from textward.settings import Count, Natural, PositiveShare
 
 _CALIBRATION_TEXTS = 100
 
@@ -33,6 +34,7 @@ class Evaluation:
 
     Args:
         samples: how many texts to attack.
+        common_samples: on how many of them each stage of a cascade is also run alone, for its own figures.
         clean_samples: how many texts give clean accuracy. None: the whole split.
         detection_samples: how many of the attacked texts detectors see, beside as many other clean ones.
         paired: score detectors against the originals of the attacked texts instead, as TextDefense does.
@@ -40,6 +42,7 @@ class Evaluation:
     """
 
     samples: Count = 500
+    common_samples: Natural = 200
     clean_samples: Count | None = None
     detection_samples: Count = 200
     paired: bool = False
@@ -58,41 +61,64 @@ class Audit:
     attacker: Attacker
 
     def __post_init__(self) -> None:
-        self.left_out = [attack.name for attack in self.attacks if not attack.suits(self.model)]
-        if len(self.left_out) == len(self.attacks):
+        if not any(attack.suits(self.model) for attack in self.attacks):
             self.attacks[0].require_support(self.model)
+        parts = [part for attack in self.attacks if isinstance(attack, Cascade) for part in attack.parts]
+        self.left_out = dict.fromkeys(a.name for a in (*self.attacks, *parts) if not a.suits(self.model))
         self.attacks = [attack for attack in self.attacks if attack.suits(self.model)]
+        for attack in self.attacks:
+            attack.require_support(self.model)
+        # Figures from a cascade's survivors would describe only the hardest texts, so its stages get a common sample.
+        taken = {*self.left_out, *(attack.name for attack in self.attacks)}
+        self.stages = list({p.name: p for p in parts if p.name not in taken and self.settings.common_samples}.values())
         self.sample = self.split.sample(self.settings.samples, self.seed)
+        self.common = self.split.sample(min(self.settings.samples, self.settings.common_samples), self.seed)
         self.clean = self.split.sample(self.settings.clean_samples, self.seed)
         self.correct = correct(self.model, self.clean, "Clean accuracy")
         self.runs = self._attack(self.model, "")
 
     def _attack(self, model: Classifier, prefix: str) -> dict[str, Results]:
-        return {attack.name: self.attacker(model, attack, self.sample, prefix + attack.name) for attack in self.attacks}
+        jobs = [*((attack, self.sample) for attack in self.attacks), *((stage, self.common) for stage in self.stages)]
+        return {attack.name: self.attacker(model, attack, texts, prefix + attack.name) for attack, texts in jobs}
+
+    def _whole(self, runs: Mapping[str, Results]) -> dict[str, Results]:
+        """The runs on the whole sample."""
+        return {attack.name: runs[attack.name] for attack in self.attacks}
 
     def _figures(self, runs: Mapping[str, Results]) -> dict[str, Any]:
         return {
             "attacks": {
                 attack.name: summarise(runs[attack.name])
-                | {"settings": attack.describe(), "lexicon": attack.lexicon.name}
-                for attack in self.attacks
+                | {"settings": attack.describe(), "lexicon": attack.lexicon_name}
+                for attack in (*self.attacks, *self.stages)
             },
-            "worst_case": worst_case(runs, max(attack.max_rate or 1.0 for attack in self.attacks)),
+            "worst_case": worst_case(self._whole(runs), max(attack.max_rate or 1.0 for attack in self.attacks)),
         }
 
     def robustness(self) -> dict[str, Any]:
         return {
             **rate(self.correct).fields("clean_accuracy"),
             **self._figures(self.runs),
-            "warnings": warnings(self.model, self.attacks, self.runs)
+            "warnings": warnings(self.model, [*self.attacks, *self.stages], self.runs)
             + [
                 f"{name} needs gradients, which a black box does not give, so it was left out."
                 for name in self.left_out
             ],
             "sample": self.sample.fingerprint(),
             "classes": self.model.labels,
-            "examples": {name: examples(self.model, run) for name, run in self.runs.items()},
+            "examples": {name: examples(self.model, run) for name, run in self._whole(self.runs).items()},
         }
+
+    def transfer_figures(self, results: Results, control: Classifier | None) -> dict[str, Any]:
+        """Accuracy on the successes among another model's `results`."""
+        fooling = successes(results)
+        right = correct(self.model, fooling)
+        figures = rate(right).fields("accuracy")
+        if control is not None:
+            control_right = correct(control, fooling)
+            figures |= rate(control_right).fields("control_accuracy")
+            figures["control_p_value"] = paired_p_value(right, control_right)
+        return figures
 
     def transfer(self, victim: Classifier, control: Classifier | None, also: Sequence[Attack] = ()) -> dict[str, Any]:
         """Accuracy on examples that fool `victim`, and the victim's own figures on the same texts.
@@ -102,21 +128,13 @@ class Audit:
         """
         runs = self._attack(victim, "victim-")
         more = {a.name: self.attacker(victim, a, self.sample, f"victim-{a.name}") for a in also if a.name not in runs}
-        transfer = {}
-        for name, results in (runs | more).items():
-            fooling = successes(results)
-            right = correct(self.model, fooling)
-            transfer[name] = rate(right).fields("accuracy")
-            if control is not None:
-                control_right = correct(control, fooling)
-                transfer[name] |= rate(control_right).fields("control_accuracy")
-                transfer[name]["control_p_value"] = paired_p_value(right, control_right)
+        transfer = {name: self.transfer_figures(results, control) for name, results in (runs | more).items()}
         victim_correct = correct(victim, self.clean, "Victim's clean accuracy")
         figures = {
             **rate(victim_correct).fields("clean_accuracy"),
             **self._figures(runs),
             "clean_p_value": paired_p_value(self.correct, victim_correct),
-            "worst_case_p_value": paired_p_value(survivors(self.runs), survivors(runs)),
+            "worst_case_p_value": paired_p_value(survivors(self._whole(self.runs)), survivors(self._whole(runs))),
         }
         return {"transfer": transfer, "victim": figures}
 
@@ -128,7 +146,8 @@ class Audit:
         attacked, clean = attacked_and_clean(self.split, size, self.seed)
         if self.settings.paired:
             attacked = self.split.sample(size, self.seed)
-        runs = {name: results[: len(attacked)] for name, results in self.runs.items()}
+        cascades = [attack.name for attack in self.attacks if isinstance(attack, Cascade) and self.stages]
+        runs = {name: results[: len(attacked)] for name, results in self.runs.items() if name not in cascades}
         quick = quickest_attack(self.model)(max_rate=self.attacks[0].max_rate)
         if self.settings.confident_score is not None:
             name, confident = (f"{quick.name}_confident", replace(quick, target_score=self.settings.confident_score))

@@ -46,8 +46,8 @@ def training_figures(step: int, history: list[dict[str, Any]]) -> dict[str, Any]
     That row gains `val/tradeoff`, which weighs clean and transfer accuracy equally, to rank a defense's settings.
     """
     kept = dict(next((row for row in history if row["step"] == step), {}))
-    if None not in (pair := (kept.get("val/accuracy"), kept.get("val/transfer_accuracy"))):
-        kept["val/tradeoff"] = sum(pair) / 2
+    if (transfer := kept.get("val/transfer_accuracy")) is not None:
+        kept["val/tradeoff"] = (kept["val/accuracy"] + transfer) / 2
     return {"step": step, "kept": kept, "history": history}
 
 

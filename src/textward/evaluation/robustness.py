@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -66,18 +67,29 @@ def worst_case(runs: Mapping[str, Results], max_rate: float) -> dict[str, Any]:
     }
 
 
+def _same_moves(first: Attack, second: Attack) -> bool:
+    """Whether two attacks differ only in how they search."""
+    limits = [
+        (a.lexicon_name, a.max_edits(1000), a.constraints, a.target_score, a.target_class, a.own_constraints())
+        for a in (first, second)
+    ]
+    return limits[0] == limits[1]
+
+
 def warnings(model: Classifier, attacks: Sequence[Attack], runs: Mapping[str, Results]) -> list[str]:
-    """Reasons to doubt the robustness figures."""
+    """Reasons to doubt the robustness figures. A shorter run covers the first texts of a longer one."""
     found = []
     texts = [result.original for result in next(iter(runs.values()))[:32]]
     if not np.allclose(model.predict_proba(texts), model.predict_proba(texts), atol=1e-4):
         found.append("The model's outputs are random. That misleads these attacks, so it may be weaker than it looks.")
-    held = {name: [not result.succeeded for result in results] for name, results in runs.items()}
-    for white in (attack.name for attack in attacks if attack.needs_gradients):
-        for black in (attack.name for attack in attacks if not attack.needs_gradients):
-            gap = np.mean(held[white]) - np.mean(held[black])
-            if gap > _CLEARLY_WORSE and paired_p_value(held[white], held[black]) < 0.05:
-                found.append(f"{white} did clearly worse than the black-box {black}: the gradients may be masked.")
+    for white, black in product(attacks, attacks):
+        if white.needs_gradients and not black.needs_gradients and _same_moves(white, black):
+            pairs = zip(runs[white.name], runs[black.name], strict=False)
+            held = np.array([(not first.succeeded, not second.succeeded) for first, second in pairs]).T
+            if held[0].mean() - held[1].mean() > _CLEARLY_WORSE and paired_p_value(*held) < 0.05:
+                found.append(
+                    f"{white.name} did clearly worse than the black-box {black.name}: the gradients may be masked."
+                )
     for name, results in runs.items():
         if errors := [result.error for result in results if result.error]:
             found.append(f"{name} ended in an error on {len(errors)} texts. The first: {errors[0]}")

@@ -8,6 +8,7 @@ from pathlib import Path
 from textward.text.scanner import fold, match_case
 
 TABLE = Path(__file__).parent / "embedded" / "wordnet.json.xz"
+_ENDINGS = {"n": ("s",), "v": ("ing", "s", "ed"), "a": ("est", "er"), "r": ("est", "er")}  # the last covers the rest
 
 
 class WordNet:
@@ -18,20 +19,37 @@ class WordNet:
     def __init__(self) -> None:
         table = json.loads(lzma.decompress(TABLE.read_bytes()))
         self.stop_words = frozenset(table["stop_words"])
-        self._parts = list(table["parts_of_speech"].values())
+        self._parts = table["parts_of_speech"]
         self.candidates = lru_cache(maxsize=1 << 17)(self._candidates)
+
+    def _bases(self, word: str, part: str) -> list[str]:
+        """The lemmas of which `word` may be an inflected form."""
+        table = self._parts[part]
+        guesses = table["exceptions"].get(word) or [
+            word.removesuffix(suffix) + ending for suffix, ending in table["rules"] if word.endswith(suffix)
+        ]
+        return [base for base in guesses if base in table["lemmas"]]
 
     def synonyms(self, word: str) -> tuple[str, ...]:
         """Lower-case and sorted. An inflected word gets the synonyms of its base forms, uninflected."""
         word = fold(word)
         found: set[str] = set()
-        for part in self._parts:
-            bases = part["exceptions"].get(word) or [
-                word.removesuffix(suffix) + ending for suffix, ending in part["rules"] if word.endswith(suffix)
-            ]
-            for form in (word, *bases):
-                found.update(part["lemmas"].get(form, "").split())
+        for part, table in self._parts.items():
+            for form in (word, *self._bases(word, part)):
+                found.update(table["lemmas"].get(form, "").split())
         return tuple(sorted(found - {word}))
+
+    def inflections(self, word: str, part: str) -> set[str]:
+        """The forms that `word` can be of a noun `n`, verb `v`, adjective `a` or adverb `r`.
+
+        Each is named by its regular ending: "" for the base form, and "ed" for `sang` too.
+        """
+        word = fold(word)
+        found = {""} if word in self._parts[part]["lemmas"] else set()
+        if set(self._bases(word, part)) - {word}:
+            endings = _ENDINGS[part]
+            found.add(next((ending for ending in endings if word.endswith(ending.replace("est", "st"))), endings[-1]))
+        return found
 
     def _candidates(self, word: str) -> tuple[str, ...]:
         """What may replace `word` as it stands in a text: its synonyms in its case, or none for a stop word."""

@@ -11,8 +11,11 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
+from textward.models.tokenizer import Row, pad, row_lengths
+
 T = TypeVar("T")
 
+_GPU_TOKENS = 65536  # in a batch
 _MAX_WORKERS = 16  # each holds a batch's activations
 _WORTH_SPLITTING = 256  # tokens
 
@@ -52,3 +55,20 @@ def run_batches(work: Callable[[list[int]], T], batches: Sequence[list[int]], wo
     if workers == 1 or len(batches) == 1:
         return [work(batch) for batch in batches]
     return list(_pool(workers, torch.get_num_threads() // workers, os.getpid()).map(work, batches))
+
+
+def run_padded(
+    rows: Sequence[Row],
+    pad_id: int,
+    device: torch.device,
+    cpu_tokens: int,
+    work: Callable[[list[int], torch.Tensor, torch.Tensor], T],
+) -> list[T]:
+    """`work` on each batch of the rows, given their numbers, padded ids and lengths."""
+    tokens, workers = (cpu_tokens, cpu_workers()) if device.type == "cpu" else (_GPU_TOKENS, 1)
+
+    def padded(batch: list[int]) -> T:
+        ids, lengths = pad([rows[row] for row in batch], pad_id)
+        return work(batch, ids.to(device), lengths.to(device))
+
+    return run_batches(padded, length_batches(row_lengths(rows), tokens, workers), workers)

@@ -33,12 +33,15 @@ class View:
 
 @dataclass(frozen=True)
 class GainQuery:
-    """Asks how far each of `options`, made on top of `swaps`, would move a text away from class `label`."""
+    """Asks how far each of `options`, made on top of `swaps`, would move a text away from class `label`.
+
+    With no options, it asks for the L1 norm of that gradient at each word.
+    """
 
     view: View
     swaps: Swaps
     label: int
-    options: Sequence[Swap]
+    options: Sequence[Swap] | None
 
 
 class Classifier(ABC):
@@ -50,6 +53,7 @@ class Classifier(ABC):
 
     labels: tuple[str, ...]
     has_gradients = False
+    cheap = False  # whether a query costs less than checking a constraint
     unknown_token = "[UNK]"
 
     @abstractmethod

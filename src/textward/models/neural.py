@@ -10,16 +10,14 @@ import numpy as np
 import torch
 from torch import nn
 
-from textward.models.batching import cpu_workers, length_batches, run_batches
+from textward.models.batching import run_padded
 from textward.models.classifier import Classifier, GainQuery, Precision, View
 from textward.models.network import Network
-from textward.models.tokenizer import Row, Tokenizer, pad, row_lengths, unpack
+from textward.models.tokenizer import Row, Tokenizer, row_lengths, unpack
 from textward.storage import digest
 from textward.text import Swap, Swaps
 
 T = TypeVar("T")
-
-_GPU_TOKENS = 65536  # in a batch
 
 
 def cpu_has_bfloat16() -> bool:
@@ -52,6 +50,7 @@ class NeuralClassifier(Classifier):
         self.labels = tuple(labels)
         self.extras = extras or {}  # plain data that travels in the checkpoint
         self.unknown_token = tokenizer.unknown_token
+        self.cheap = network.kind == "recurrent"
         self._fast = network
 
     @property
@@ -94,15 +93,7 @@ class NeuralClassifier(Classifier):
             yield precision
 
     def _run(self, rows: Sequence[Row], work: Callable[[list[int], torch.Tensor, torch.Tensor], T]) -> list[T]:
-        """`work` on each batch of the rows, given their numbers, padded ids and lengths."""
-        device = self.device
-        tokens, workers = (self.network.cpu_batch_tokens, cpu_workers()) if device.type == "cpu" else (_GPU_TOKENS, 1)
-
-        def padded(batch: list[int]) -> T:
-            ids, lengths = pad([rows[row] for row in batch], self.tokenizer.pad_id)
-            return work(batch, ids.to(device), lengths.to(device))
-
-        return run_batches(padded, length_batches(row_lengths(rows), tokens, workers), workers)
+        return run_padded(rows, self.tokenizer.pad_id, self.device, self.network.cpu_batch_tokens, work)
 
     def _log_proba(self, inputs: Sequence[Row], fast: bool) -> np.ndarray:
         network = self._fast if fast else self.network
@@ -137,12 +128,15 @@ class NeuralClassifier(Classifier):
     @torch.no_grad()
     def _estimate(self, query: GainQuery, owners: np.ndarray, gradient: torch.Tensor) -> np.ndarray:
         """Gradient times (new - old embedding). A word of several pieces counts as their mean."""
+        by_word = gradient.new_zeros(len(query.view.document.words) + 1, gradient.shape[1])
+        by_word.index_add_(0, torch.from_numpy(owners + 1).to(self.device), gradient[: len(owners)])
+        if query.options is None:
+            pieces = np.bincount(owners + 1, minlength=len(by_word)).clip(min=1)
+            return (by_word.abs().sum(1).cpu().numpy() / pieces)[1:]
         memo = query.view.memo
         if memo.get("options") is not query.options:
             memo["options"], memo["shifts"] = query.options, self._shifts(query.view, query.options)
         indices, shifts = memo["shifts"]
-        by_word = gradient.new_zeros(len(query.view.document.words) + 1, gradient.shape[1])
-        by_word.index_add_(0, torch.from_numpy(owners + 1).to(self.device), gradient[: len(owners)])
         return torch.linalg.vecdot(by_word.index_select(0, indices + 1), shifts).cpu().numpy()
 
     def _shifts(self, view: View, options: Sequence[Swap]) -> tuple[torch.Tensor, torch.Tensor]:

@@ -32,9 +32,9 @@ def _quiet() -> Iterator[None]:
         logging.set_verbosity(level)
 
 
-def _fetch(name: str, labels: Sequence[str] | None) -> tuple[Any, Any, list[str]]:
-    """The model, its tokenizer, and the names of the weights that it lacks."""
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer, PretrainedConfig
+def _from_pretrained(name: str, auto_class: str, labels: Sequence[str] | None) -> tuple[Any, Any, list[str]]:
+    import transformers
+    from transformers import AutoTokenizer, PretrainedConfig
 
     settings, _ = PretrainedConfig.get_config_dict(name)
     if not settings:
@@ -44,7 +44,7 @@ def _fetch(name: str, labels: Sequence[str] | None) -> tuple[Any, Any, list[str]
         settings |= {"id2label": dict(enumerate(labels)), "label2id": {label: n for n, label in enumerate(labels)}}
     config = make_config(settings)
     tokenizer = AutoTokenizer.from_pretrained(name, config=config, trust_remote_code=False)
-    model, report = AutoModelForSequenceClassification.from_pretrained(
+    model, report = getattr(transformers, auto_class).from_pretrained(
         name,
         config=config,
         dtype=torch.float32,
@@ -64,11 +64,13 @@ def _window(model: Any, tokenizer: Any) -> int:
     return window if window < _NO_LIMIT else _USUAL_WINDOW
 
 
-def load_pretrained(name: str, labels: Sequence[str] | None = None, max_length: int | None = None) -> NeuralClassifier:
-    """A trained classifier or, given `labels`, a model to fine-tune for them. No code of the model's own is run."""
+def fetch(
+    name: str, auto_class: str, labels: Sequence[str] | None = None, max_length: int | None = None
+) -> tuple[Any, Subwords, list[str]]:
+    """A model, its tokenizer, and the names of the weights that it lacks. No code of the model's own is run."""
     try:
         with _quiet():
-            model, tokenizer, missing = _fetch(name, labels)
+            model, tokenizer, missing = _from_pretrained(name, auto_class, labels)
     except TextwardError:
         raise
     except Exception as error:  # the Hub's client, the weight readers and transformers each have their own kinds
@@ -76,6 +78,17 @@ def load_pretrained(name: str, labels: Sequence[str] | None = None, max_length: 
             f"Could not load the model '{name}' ({first_line(error)}). Check the name or the folder, and the "
             "connection to the Hugging Face Hub."
         ) from error
+    special = {role: token for role, token in tokenizer.special_tokens_map.items() if isinstance(token, str)}
+    if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise TextwardError(f"{name} has no tokenizer that `tokenizers` can run. Save its tokenizer.json beside it.")
+    special.setdefault("pad_token", tokenizer.eos_token)
+    window = min(_window(model, tokenizer), max_length or _NO_LIMIT)
+    return model, Subwords(tokenizer.backend_tokenizer.to_str(), special, window), missing
+
+
+def load_pretrained(name: str, labels: Sequence[str] | None = None, max_length: int | None = None) -> NeuralClassifier:
+    """A trained classifier or, given `labels`, a model to fine-tune for them."""
+    model, subwords, missing = fetch(name, "AutoModelForSequenceClassification", labels, max_length)
     config = model.config
     if labels is None and missing:
         raise TextwardError(
@@ -84,12 +97,6 @@ def load_pretrained(name: str, labels: Sequence[str] | None = None, max_length: 
         )
     if config.num_labels < 2 or config.problem_type not in (None, "single_label_classification"):
         raise TextwardError(f"{name} does regression or multi-label classification. textward needs one class a text.")
-    special = {role: token for role, token in tokenizer.special_tokens_map.items() if isinstance(token, str)}
-    if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise TextwardError(f"{name} has no tokenizer that `tokenizers` can run. Save its tokenizer.json beside it.")
-    special.setdefault("pad_token", tokenizer.eos_token)
-    window = min(_window(model, tokenizer), max_length or _NO_LIMIT)
-    subwords = Subwords(tokenizer.backend_tokenizer.to_str(), special, window)
     if config.pad_token_id is None:
         config.pad_token_id = subwords.pad_id
     names = [str(config.id2label[number]) for number in range(config.num_labels)]

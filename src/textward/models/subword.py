@@ -43,6 +43,14 @@ class Subwords:
             rows += [pack(encoding.ids) for encoding in encodings]
         return rows
 
+    def encode_with_offsets(self, texts: Sequence[str]) -> tuple[list[Row], list[list[tuple[int, int]]]]:
+        encodings = self._backend.encode_batch([_encodable(text) for text in texts])
+        return [pack(encoding.ids) for encoding in encodings], [encoding.offsets for encoding in encodings]
+
+    def decode(self, rows: Sequence[Sequence[int]]) -> list[str]:
+        """Special tokens become nothing."""
+        return self._backend.decode_batch(rows)
+
     def encode_words(self, words: Sequence[str]) -> list[Row]:
         return list(map(self._encode_word, words))
 

@@ -20,7 +20,7 @@ def _substitute(module: nn.Module, inputs: Any, output: torch.Tensor) -> torch.T
     return output if embedded is None else embedded
 
 
-class _Linear(nn.Linear):
+class FastLinear(nn.Linear):
     """Scores in float32 through oneDNN, which on some CPUs is twice as fast as torch's default."""
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
@@ -78,7 +78,7 @@ class TransformerNetwork(Network):
         self.embedding.register_forward_hook(_substitute)
         for part in transformer.modules():
             if type(part) is nn.Linear:
-                part.__class__ = _Head if part.out_features == transformer.config.num_labels else _Linear
+                part.__class__ = _Head if part.out_features == transformer.config.num_labels else FastLinear
 
     @classmethod
     def from_config(cls, settings: dict[str, Any]) -> "TransformerNetwork":

@@ -1,10 +1,7 @@
-"""Tables as Markdown, LaTeX and CSV. Users' text stays text in each."""
+"""Tables as Markdown and LaTeX. Users' text stays text in each."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 from textward.reports.tables import Table
 
@@ -41,16 +38,3 @@ def latex(table: Table) -> str:
             "\\end{table*}\n",
         ]
     )
-
-
-def spreadsheet_safe(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    risky = isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value) and not re.fullmatch(r"-[\d.]*", value)
-    return f"'{value}" if risky else value
-
-
-def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
-    text = io.StringIO()
-    lines = [list(next(iter(rows), ())), *(row.values() for row in rows)]
-    csv.writer(text).writerows([map(spreadsheet_safe, line) for line in lines])
-    return text.getvalue()

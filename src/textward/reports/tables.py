@@ -69,6 +69,9 @@ def _accuracy(record: Record) -> Table:
         f"{record['clean_accuracy_count']:,} clean and {record['worst_case']['accuracy_under_attack_count']:,} "
         f"attacked {record['data']['split']} texts; 95% intervals in brackets."
     )
+    counts = {row["accuracy_under_attack_count"] for row in record["attacks"].values()}
+    if len(counts) > 1:
+        note += f" Each stage of the cascade was also run alone, on the first {min(counts):,}."
     if victim := record.get("victim"):
         columns["Plain victim"] = column(victim)
         note += f" Paired with the victim: clean {p_value(victim['clean_p_value'])},"
@@ -105,7 +108,29 @@ def _attacks(record: Record) -> Table:
     }
     caps = dict.fromkeys(f"{row['settings']['max_rate'] or 1:.0%}" for row in rows)
     lexicons = dict.fromkeys(row["lexicon"] for row in rows)
-    return Table("Attacks", columns, f"At most {' or '.join(caps)} of words changed; lexicon {', '.join(lexicons)}.")
+    note = f"At most {' or '.join(caps)} of words changed; lexicon {'; '.join(lexicons)}."
+    if any(row["settings"].get("constraints") == "strict" for row in rows):
+        note += " Strict constraints."
+    if "standard" in record["attacks"]:
+        note += f" standard is version {record['attacks']['standard']['settings']['version']}."
+    return Table("Attacks", columns | _quality(list(rows)), note)
+
+
+def _quality(rows: list[Record]) -> dict[str, list[str]]:
+    kinds = (("SIM", "similarity", ".3f"), ("LA", "acceptability", ".1%"))
+    return {title: [number(row[key], form) for row in rows] for title, key, form in kinds if key in rows[0]}
+
+
+def _imported(record: Record) -> Table:
+    row = record["imported"]
+    columns = {
+        "Examples": [f"{row['accuracy_count']:,}"],
+        "Right, %": [estimate(row, "accuracy")],
+        "Originals right, %": [estimate(row, "original_accuracy")],
+        "Changed": [number(row["words_changed"], ".1%")],
+    }
+    note = "This model's accuracy on the successful attacks in the file. That is transfer, not robustness."
+    return Table("Imported examples", columns | _quality([row]), note, labels=0)
 
 
 def _detection(record: Record) -> Table:
@@ -136,6 +161,7 @@ def tables(record: Record) -> list[Table]:
         "clean_accuracy": _accuracy,
         "transfer": _transfer,
         "attacks": _attacks,
+        "imported": _imported,
         "detectors": _detection,
     }
     return [draw(record) for key, draw in parts.items() if key in record]

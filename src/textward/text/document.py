@@ -36,7 +36,21 @@ class Document:
         self.spans: list[tuple[int, int]] = [matches[place].span() for place in self.places]
 
     def edits(self, swaps: Iterable[Swap]) -> tuple[Edit, ...]:
-        return tuple(Edit(index, *self.spans[index], self.words[index], new) for index, new in sorted(swaps))
+        spans = [
+            (index, self.spans[index][0], self._end(self.spans[index][1], new), new) for index, new in sorted(swaps)
+        ]
+        return tuple(Edit(index, start, end, self.text[start:end], new) for index, start, end, new in spans)
+
+    def excerpt(self, swaps: Iterable[Swap], first: int, stop: int) -> str:
+        """Words `first` to `stop`, after `swaps`. At either end of the document it takes what lies beyond them."""
+        start = self.spans[first][0] if first else 0
+        end = self.spans[stop - 1][1] if stop < len(self.words) else len(self.text)
+        return self._rewritten([swap for swap in swaps if first <= swap[0] < stop], start, end)
+
+    def around(self, index: int, size: int) -> tuple[int, int]:
+        """The bounds of `size` words, centred on word `index` where there is room."""
+        first = max(0, min(index - size // 2, len(self.words) - size))
+        return first, min(first + size, len(self.words))
 
     def spans_after(self, swaps: Iterable[Swap]) -> list[tuple[int, int]]:
         """Where each word, or its replacement, lies in the text after `swaps`."""
@@ -53,13 +67,15 @@ class Document:
 
     def apply(self, swaps: Iterable[Swap]) -> str:
         """The text after `swaps`, each of which names a different word."""
+        return self._rewritten(swaps, 0, len(self.text))
+
+    def _rewritten(self, swaps: Iterable[Swap], kept_from: int, kept_to: int) -> str:
         pieces: list[str] = []
-        kept_from = 0
         for index, new in sorted(swaps):
             start, end = self.spans[index]
             pieces += (self.text[kept_from:start], new)
             kept_from = self._end(end, new)
-        return "".join(pieces) + self.text[kept_from:]
+        return "".join(pieces) + self.text[kept_from:kept_to]
 
 
 def as_texts(texts: Iterable[str]) -> list[str]:

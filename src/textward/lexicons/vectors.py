@@ -10,7 +10,15 @@ from textward.errors import TextwardError, first_line
 from textward.text.scanner import fold
 
 
-def read_vectors(path: Path, wanted: Container[str]) -> dict[str, np.ndarray]:
+class _Everything:
+    def __contains__(self, word: object) -> bool:
+        return True
+
+
+_EVERY_WORD = _Everything()
+
+
+def read_vectors(path: Path, wanted: Container[str] = _EVERY_WORD) -> dict[str, np.ndarray]:
     """The vectors of the `wanted` words, from GloVe or word2vec text, or an .npz of `words` and `vectors`.
 
     Of words that differ only in case, the first counts: these files list common words first.
@@ -19,7 +27,7 @@ def read_vectors(path: Path, wanted: Container[str]) -> dict[str, np.ndarray]:
     for word, vector in (_read_npz if path.suffix.lower() == ".npz" else _read_text)(path, wanted):
         found.setdefault(fold(word), vector)
     if not found:
-        raise TextwardError(f"{path} has a vector for no word of the training data. Is it a word-vector file?")
+        raise TextwardError(f"{path} has a vector for none of the words needed. Is it a word-vector file?")
     return found
 
 

@@ -1,0 +1,1 @@
+name: bert_attack

@@ -1,0 +1,110 @@
+"""Where an attack's candidate words come from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from random import Random
+
+from textward.attacks.context import BLOCK, Asking, Context
+from textward.lexicons import typos, wordnet
+from textward.lexicons.neighbours import MOST, Neighbours
+from textward.models.helpers import MaskedLM
+from textward.text import Swaps
+from textward.text.scanner import fold, match_case
+
+
+def is_stop_word(word: str) -> bool:
+    return fold(word) in wordnet().stop_words
+
+
+class Source:
+    """A subclass writes `words`, or `offer` if it needs the context."""
+
+    name: str  # as results give it
+
+    def covers(self, word: str) -> bool:
+        """Whether `word` may have candidates, as far as can be told at no cost."""
+        return not is_stop_word(word)
+
+    def words(self, word: str, rng: Random) -> Sequence[str]:
+        raise NotImplementedError
+
+    def offer(self, context: Context, indices: Sequence[int], swaps: Swaps) -> Asking[list[Sequence[str]]]:
+        """The candidates for each of these words, as `swaps` leave them."""
+        yield from ()
+        changed, words = dict(swaps), context.document.words
+        return [self.words(changed.get(index, words[index]), context.rng) for index in indices]
+
+
+class Synonyms(Source):
+    name = "wordnet-3.0"
+
+    def covers(self, word: str) -> bool:
+        return bool(wordnet().candidates(word))
+
+    def words(self, word: str, rng: Random) -> Sequence[str]:
+        return wordnet().candidates(word)
+
+
+@dataclass
+class Nearest(Source):
+    """The `count` nearest neighbours. `min_cosine` applies only if the lexicon has similarities."""
+
+    lexicon: Neighbours
+    count: int = MOST
+    min_cosine: float = -1.0
+
+    def __post_init__(self) -> None:
+        self.name = self.lexicon.name
+
+    def covers(self, word: str) -> bool:
+        return bool(self.lexicon.table.get(fold(word))) and not is_stop_word(word)
+
+    def words(self, word: str, rng: Random) -> Sequence[str]:
+        found = [] if is_stop_word(word) else self.lexicon.nearest(word, self.count, self.min_cosine)
+        return [match_case(other, word) for other in found]
+
+
+def four_slips(word: str, rng: Random) -> list[str]:
+    """One each of a transposition, a substitution, a deletion and an insertion, anywhere in the word."""
+    kinds = typos.transposed(word, False), typos.substituted(word, rng), typos.shortened(word, False)
+    return typos.one_of_each(rng, *kinds, typos.lengthened(word, False, rng))
+
+
+@dataclass
+class Typos(Source):
+    misspell: Callable[[str, Random], Sequence[str]] = four_slips
+    name: str = field(default="typos", init=False)
+
+    def words(self, word: str, rng: Random) -> Sequence[str]:
+        return [found for found in dict.fromkeys(self.misspell(word, rng)) if fold(found) != fold(word)]
+
+
+@dataclass
+class Predicted(Source):
+    """The words that the masked language model `name` finds likeliest.
+
+    A `masked` word is hidden, in the text as it then stands. Otherwise one pass over the original serves all words.
+    """
+
+    name: str
+    count: int = 50
+    masked: bool = True
+
+    def offer(self, context: Context, indices: Sequence[int], swaps: Swaps) -> Asking[list[Sequence[str]]]:
+        words, items, places = context.document.words, [], []
+        for index in indices:
+            if self.masked:
+                first, stop = context.document.around(index, BLOCK)
+                text, spans = context.passage(first, stop, swaps)
+                wanted = [index]
+            else:
+                first, (text, spans) = index - index % BLOCK, context.block(index // BLOCK)
+                wanted = [other for other in range(first, first + len(spans)) if self.covers(words[other])]
+            items.append((text, tuple(spans[other - first] for other in wanted), self.count, self.masked))
+            places.append(wanted.index(index))
+        replies = yield from context.ask(MaskedLM, self.name, items)
+        found = [dict.fromkeys(map(fold, reply[place])) for reply, place in zip(replies, places, strict=True)]
+        return [
+            [match_case(new, words[index]) for new in offered if new != fold(words[index])]
+            for index, offered in zip(indices, found, strict=True)
+        ]

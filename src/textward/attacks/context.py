@@ -1,0 +1,55 @@
+"""What candidates and constraints know of a text, and how they consult helper models."""
+
+from collections.abc import Generator, Hashable, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any, TypeVar
+
+from textward.models.helpers import Helper, Span
+from textward.text import Document, Swaps
+
+T = TypeVar("T")
+
+BLOCK = 100  # how many words a helper model reads at once
+
+
+@dataclass(frozen=True)
+class Ask:
+    """Asks a helper model about some items. The runner pools these across texts, and replies with a list."""
+
+    helper: type[Helper]
+    model: str
+    items: Sequence[Hashable]
+    fast: bool
+
+
+Asking = Generator[Ask, Any, T]
+
+
+@dataclass
+class Context:
+    document: Document
+    visible: int
+    rng: Random
+    fast: bool
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    def ask(self, helper: type[Helper], model: str, items: Sequence[Hashable]) -> Asking[list[Any]]:
+        """No item is asked twice for one text."""
+        known = self.memo.setdefault((helper, model, self.fast), {})
+        if new := [item for item in dict.fromkeys(items) if item not in known]:
+            known.update(zip(new, (yield Ask(helper, model, new, self.fast)), strict=True))
+        return [known[item] for item in items]
+
+    def passage(self, first: int, stop: int, swaps: Swaps = ()) -> tuple[str, tuple[Span, ...]]:
+        """The text of words `first` to `stop`, and where each lies in it."""
+        spans = self.document.spans_after(swaps) if swaps else self.document.spans
+        start = spans[first][0] if first else 0
+        return self.document.excerpt(swaps, first, stop), tuple((a - start, b - start) for a, b in spans[first:stop])
+
+    def block(self, number: int) -> tuple[str, tuple[Span, ...]]:
+        """The passage of the original that holds the words with `index // BLOCK == number`."""
+        if ("block", number) not in self.memo:
+            stop = min((number + 1) * BLOCK, len(self.document.words))
+            self.memo["block", number] = self.passage(number * BLOCK, stop)
+        return self.memo["block", number]

@@ -1,0 +1,119 @@
+"""TextAttack's CSV logs, read and written without TextAttack."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from textward.attacks.results import AttackResult, Outcome
+from textward.data.spreadsheets import csv_text, from_spreadsheet
+from textward.data.tables import column_key, read_table
+from textward.errors import TextwardError, first_line
+from textward.storage import write_text
+from textward.text import Document, Edit
+from textward.text.alignment import edits_between
+
+_NEEDED = ("original_text", "perturbed_text", "ground_truth_output", "result_type")
+_OUTCOMES = {"successful": Outcome.SUCCESS, "failed": Outcome.FAILURE, "skipped": Outcome.MISCLASSIFIED}
+_MARK = re.compile(r"\[\[(?!\[)(.*?)\]\]", re.DOTALL)
+_NEWLINE = "<SPLIT>"
+
+
+def _number(row: Mapping[str, Any], name: str, default: float | None = None) -> float:
+    if row.get(name) in (None, "") and default is not None:
+        return default
+    try:
+        return float(str(row.get(name)).replace(",", "."))
+    except ValueError:
+        raise ValueError(f"{name} is {row.get(name)!r:.30}, not a number") from None
+
+
+def _class(row: Mapping[str, Any], name: str, default: float | None = None) -> int:
+    value = _number(row, name, default)
+    if not value.is_integer():
+        raise ValueError(f"{name} is {value}, not a class number")
+    return int(value)
+
+
+def _unmarked(original: str, text: str) -> tuple[str, str, tuple[Edit, ...]]:
+    """Both texts without their marks, and the edits. Brackets around the same words in both are the text's own."""
+    own = {word for word in _MARK.findall(original) if original.count(f"[[{word}]]") == text.count(f"[[{word}]]")}
+    old, new = _MARK.split(original), _MARK.split(text)  # the marked words are at the odd places
+    if old[::2] == new[::2]:  # word for word, so the marks say what changed
+        own = {word for word, other in zip(old[1::2], new[1::2], strict=True) if word == other}
+    old, new = (
+        [f"[[{part}]]" if place % 2 and part in own else part for place, part in enumerate(side)] for side in (old, new)
+    )
+    pieces = (old, new) if old[::2] == new[::2] else None
+    return "".join(old), "".join(new), edits_between("".join(old), "".join(new), pieces)
+
+
+def _result(index: int, row: Mapping[str, Any]) -> AttackResult:
+    if (outcome := _OUTCOMES.get(str(row["result_type"]).strip().lower())) is None:
+        raise ValueError(f"result_type is {row['result_type']!r:.30}, not Successful, Failed or Skipped")
+    if not all(row[name] not in (None, "") for name in _NEEDED[:2]) and outcome is Outcome.SUCCESS:
+        raise ValueError("a text is missing")
+    original, text, edits = _unmarked(
+        *(from_spreadsheet(str(row[name] or "")).replace(_NEWLINE, "\n") for name in _NEEDED[:2])
+    )
+    side, text = ("perturbed", text) if outcome is Outcome.SUCCESS else ("original", original)
+    return AttackResult(
+        index=index,
+        outcome=outcome,
+        original=original,
+        text=text,
+        edits=edits if outcome is Outcome.SUCCESS else (),
+        label=_class(row, "ground_truth_output"),
+        prediction=_class(row, f"{side}_output", -1.0),
+        label_probability=1 - _number(row, f"{side}_score", math.nan),
+        original_probability=1 - _number(row, "original_score", math.nan),
+        words=len(Document(original).words),
+        queries=_class(row, "num_queries", 0.0),
+    )
+
+
+def read_csv(path: Path) -> list[AttackResult]:
+    table = read_table(path, lambda cells: set(_NEEDED) <= set(map(column_key, cells)))
+    header = list(map(column_key, table.header))
+    if unclear := [name for name in _NEEDED if header.count(name) != 1]:
+        raise TextwardError(f"{path} is not a TextAttack log: it needs one column named {unclear[0]}.")
+    results = []
+    for index, (number, cells) in enumerate(table.rows):
+        try:
+            if any(str(cell).strip() for cell in cells[len(header) :]):
+                raise ValueError("it has more cells than the header")
+            results.append(_result(index, dict.fromkeys(header) | dict(zip(header, cells, strict=False))))
+        except ValueError as error:
+            raise TextwardError(
+                f"Cannot read {table.unit.lower()} {number} of {table.where}: {first_line(error)}."
+            ) from error
+    return results
+
+
+def _marked(original: str, edits: Iterable[Edit], side: str) -> Iterator[str]:
+    kept_from = 0
+    for edit in edits:
+        yield original[kept_from : edit.start]
+        yield f"[[{word}]]" if (word := getattr(edit, side)) else ""
+        kept_from = edit.end
+    yield original[kept_from:]
+
+
+def _row(result: AttackResult) -> dict[str, Any]:
+    texts = ("".join(_marked(result.original, result.edits, side)).replace("\n", _NEWLINE) for side in ("old", "new"))
+    kinds = {Outcome.SUCCESS: "Successful", Outcome.MISCLASSIFIED: "Skipped"}
+    return dict(zip(_NEEDED[:2], texts, strict=True)) | {
+        "original_score": None if result.original_probability is None else 1 - result.original_probability,
+        "perturbed_score": 1 - result.label_probability,
+        "original_output": result.label if result.succeeded else result.prediction,
+        "perturbed_output": result.prediction,
+        "ground_truth_output": result.label,
+        "num_queries": result.queries,
+        "result_type": kinds.get(result.outcome, "Failed"),
+    }
+
+
+def write_csv(path: Path, results: Iterable[AttackResult]) -> None:
+    """The format has one outcome, Failed, for all that neither succeeded nor were skipped."""
+    write_text(path, csv_text([_row(result) for result in results]))

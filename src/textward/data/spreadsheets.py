@@ -1,0 +1,26 @@
+"""CSV in which text stays text when a spreadsheet opens it."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+# Leading apostrophes count too, so that taking one off always gives the text back.
+_FORMULA = re.compile(r"'*(?:\s*[=+@]|\s*-(?![\d.]*$)|[\t\r])")
+
+
+def for_spreadsheet(value: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def from_spreadsheet(text: str) -> str:
+    return text.removeprefix("'") if _FORMULA.match(text) else text
+
+
+def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
+    text = io.StringIO()
+    lines = [list(next(iter(rows), ())), *(row.values() for row in rows)]
+    csv.writer(text).writerows([map(for_spreadsheet, line) for line in lines])
+    return text.getvalue()

@@ -1,0 +1,117 @@
+"""Words' nearest neighbours among counter-fitted vectors (Mrkšić et al., NAACL 2016), or in a user's file."""
+
+import json
+import os
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from textward.errors import TextwardError, first_line
+from textward.lexicons.vectors import read_vectors
+from textward.storage import file_digest, replacing
+from textward.text.scanner import fold, is_word
+
+URL = "https://raw.githubusercontent.com/nmrksic/counter-fitting/master/word_vectors/counter-fitted-vectors.txt.zip"
+MOST = 50  # neighbours kept for a word
+_LOCAL = ("counter-fitted-vectors.txt", "counterfitted_neighbors.json")  # under TEXTWARD_DATA/lexicons
+_ROWS_AT_ONCE = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    name: str  # the file, its digest and its depth
+    table: dict[str, list[str]]  # nearest first
+    cosines: dict[str, np.ndarray] | None  # a neighbour table has none
+
+    def nearest(self, word: str, count: int, min_cosine: float) -> list[str]:
+        word = fold(word)
+        if self.cosines and word in self.cosines:
+            count = min(count, int((self.cosines[word] >= min_cosine).sum()))
+        return [found for found in self.table.get(word, ())[:count] if found != word and is_word(found)]
+
+
+def _cache_folder() -> Path:
+    import pooch
+
+    return Path(os.environ.get("TEXTWARD_CACHE") or pooch.os_cache("textward"))
+
+
+def _counter_fitted() -> Path:
+    if root := os.environ.get("TEXTWARD_DATA"):
+        paths = [Path(root).expanduser() / "lexicons" / name for name in _LOCAL]
+        if found := next(filter(Path.is_file, paths), None):
+            return found
+        raise TextwardError(f"There is no {paths[0]}. Add lexicon.path=FILE, or unset TEXTWARD_DATA to download it.")
+    import pooch
+
+    try:
+        unzip = pooch.Unzip([_LOCAL[0]])
+        return Path(pooch.retrieve(URL, None, path=_cache_folder(), processor=unzip, progressbar=True)[0])
+    except Exception as error:  # of the network or the archive
+        raise TextwardError(
+            f"Could not download the counter-fitted vectors ({first_line(error)}). Fetch and unpack {URL}, "
+            "then add lexicon.path=FILE."
+        ) from error
+
+
+def _read_table(path: Path) -> dict[str, list[str]]:
+    try:
+        stored = json.loads(path.read_bytes())
+        table: dict[str, list[str]] = {}
+        for word, found in stored.items():
+            if not isinstance(found, list) or not all(isinstance(other, str) for other in found):
+                raise ValueError(f"the entry for {word!r} is not a list of words")
+            table[fold(word.strip())] = list(
+                dict.fromkeys([*table.get(fold(word.strip()), ()), *(fold(other.strip()) for other in found)])
+            )
+        if not any(table.values()):
+            raise ValueError("no word has a neighbour")
+        return table
+    except (ValueError, AttributeError) as error:
+        raise TextwardError(
+            f'{path} must be a table like {{"good": ["fine", "nice"]}} ({first_line(error)}).'
+        ) from error
+
+
+def _compute(path: Path, cached: Path) -> None:
+    vectors = read_vectors(path)
+    unit = torch.nn.functional.normalize(torch.from_numpy(np.stack(list(vectors.values()))))
+    parts = []
+    for start in range(0, len(unit), _ROWS_AT_ONCE):
+        cosines = unit[start : start + _ROWS_AT_ONCE] @ unit.T
+        cosines.diagonal(start).fill_(-2)
+        parts.append(cosines.topk(min(MOST, len(unit) - 1)))
+    values, rows = (torch.cat(part).numpy() for part in zip(*parts, strict=True))
+    with replacing(cached) as scratch, scratch.open("wb") as file:
+        np.savez(
+            file, words=np.frombuffer("\n".join(vectors).encode(), np.uint8), rows=rows.astype(np.int32), cosines=values
+        )
+
+
+@lru_cache(maxsize=4)
+def _load(path: Path, modified: int, size: int) -> Neighbours:
+    contents = file_digest(path)
+    if path.suffix.lower() == ".json":
+        table, cosines = _read_table(path), None
+    else:
+        cached = _cache_folder() / f"neighbours-{MOST}-{contents}.npz"
+        if not cached.exists():
+            with torch.autocast("cpu", enabled=False):
+                _compute(path, cached)
+        with np.load(cached) as arrays:
+            words = np.array(arrays["words"].tobytes().decode().split("\n"), object)
+            table = dict(zip(words, words[arrays["rows"]].tolist(), strict=True))
+            cosines = dict(zip(words, arrays["cosines"], strict=True))
+    depth = f"{max(map(len, table.values()))} neighbours" + ("" if cosines else ", no similarities")
+    return Neighbours(f"{path.name}@{contents[:8]} ({depth})", table, cosines)
+
+
+def neighbours(path: Path | None = None) -> Neighbours:
+    """From a JSON table of neighbours or a file of word vectors. With no path, from the counter-fitted vectors."""
+    path = path.expanduser() if path else _counter_fitted()
+    if not path.is_file():
+        raise TextwardError(f"There is no lexicon at {path}. Check the path.")
+    return _load(path.resolve(), path.stat().st_mtime_ns, path.stat().st_size)
