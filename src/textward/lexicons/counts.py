@@ -1,0 +1,103 @@
+"""How often words and pairs of words occur in a corpus. Only their hashes are kept, so no text can be read back."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from textward.text.scanner import fold, tokens
+
+EDGE = 0  # stands before and after a text
+_DISCOUNT = 0.75
+
+
+@lru_cache(maxsize=1 << 18)
+def word_hash(word: str) -> int:
+    return zlib.crc32(fold(word).encode(errors="replace"))
+
+
+def hashes(words: Iterable[str]) -> np.ndarray:
+    return np.fromiter(map(word_hash, words), np.uint32)
+
+
+def padded_hashes(words: Iterable[str]) -> np.ndarray:
+    return np.pad(hashes(words), 1, constant_values=EDGE)
+
+
+def _pair(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return first * np.uint32(0x9E3779B1) + second
+
+
+@dataclass(frozen=True)
+class _Table:
+    keys: np.ndarray  # sorted
+    values: np.ndarray  # a row for each
+
+    def __getitem__(self, keys: np.ndarray) -> np.ndarray:
+        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return self.values[places] * (self.keys[places] == keys)[:, None]
+
+    @classmethod
+    def count(cls, keys: np.ndarray, columns: np.ndarray, width: int) -> Self:
+        distinct, rows = np.unique(keys, return_inverse=True)
+        counts = np.bincount(rows * width + columns, minlength=len(distinct) * width)
+        return cls(distinct, counts.reshape(-1, width).astype(np.int32))
+
+
+class WordCounts:
+    """A bigram language model, with absolute discounting, and the same counts by class."""
+
+    def __init__(self, words: _Table, pairs: _Table, followers: _Table) -> None:
+        self._words, self._pairs, self._followers = words, pairs, followers
+        self._by_class = words.values.sum(0, dtype=float) + 1
+        self._total = self._by_class.sum()
+
+    @classmethod
+    def of(cls, texts: Sequence[str], labels: Sequence[int] | None = None, classes: int = 1) -> Self:
+        rows = [padded_hashes(tokens(text)) for text in texts]
+        first, second = np.concatenate([row[:-1] for row in rows]), np.concatenate([row[1:] for row in rows])
+        columns = np.repeat(labels or [0] * len(rows), [len(row) - 1 for row in rows])
+        leaders = first[np.unique(_pair(first, second), return_index=True)[1]]
+        followers = _Table.count(leaders, np.zeros(len(leaders), int), 1)
+        return cls(_Table.count(first, columns, classes), _Table.count(_pair(first, second), columns, classes), followers)
+
+    def frequency(self, words: np.ndarray) -> np.ndarray:
+        return self._words[words].sum(1)
+
+    def frequency_at(self, percentile: float) -> float:
+        """The frequency that this percentage of the distinct words do not exceed."""
+        return float(np.percentile(self._words.values.sum(1), percentile))
+
+    def log_probability(self, words: np.ndarray) -> np.ndarray:
+        return np.log((self.frequency(words) + 0.5) / self._total)
+
+    def association(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The log of how much likelier `second` is after `first` than anywhere."""
+        seen = (self._pairs[_pair(first, second)].sum(1) - _DISCOUNT).clip(min=0) / np.exp(self.log_probability(second))
+        return np.log((seen + _DISCOUNT * self._followers[first][:, 0] + 1) / (self.frequency(first) + 1))
+
+    def fit(self, before: np.ndarray, words: np.ndarray, after: np.ndarray) -> np.ndarray:
+        """The log-probability of each word between its neighbours, up to a term that depends on them alone."""
+        return self.log_probability(words) + self.association(before, words) + self.association(words, after)
+
+    def class_evidence(self, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Naive Bayes log-likelihoods for each class, from a padded text's distinct words and from its pairs."""
+        prior = self._by_class / self._total
+        found = (self._words[np.unique(row)], self._pairs[np.unique(_pair(row[:-1], row[1:]))])
+        words, pairs = (np.log(counts / prior + len(prior)).sum(0) for counts in found)
+        return words, pairs
+
+    def state(self) -> dict[str, Any]:
+        tables = {"words": self._words, "pairs": self._pairs, "followers": self._followers}
+        return {
+            name: [torch.from_numpy(table.keys.view(np.int32)), torch.from_numpy(table.values)]
+            for name, table in tables.items()
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        return cls(**{name: _Table(keys.numpy().view(np.uint32), values.numpy()) for name, (keys, values) in state.items()})
