@@ -102,8 +102,10 @@ def build(ours: Any, wrapper: Any) -> Any:
         stack.enter_context(
             mock.patch("textattack.shared.WordEmbedding.counterfitted_GLOVE_embedding", lambda: _Table(ours))
         )
+        # Its wheel lacks a file of look-alike letters, which TextBugger opens but does not use.
+        glyphs = sys.modules[textattack.transformations.WordSwapHomoglyphSwap.__module__]
+        stack.enter_context(mock.patch.object(glyphs, "open", mock.mock_open(read_data=""), create=True))
         attack = recipe.build(wrapper)
-    attack.goal_function.target_max_score = ours.target_score
     for part in (*attack.pre_transformation_constraints, *attack.constraints, attack.transformation):
         if hasattr(part, "stopwords"):
             part.stopwords = wordnet().stop_words
@@ -120,10 +122,14 @@ def run_textattack(ours: Attack, wrapper: Any, split: Split, limit: float) -> tu
     """Outcomes, mean queries and seconds, for as many texts as begin within `limit` seconds. Loading is not timed."""
     attack, results = build(ours, wrapper), []
     textattack.shared.utils.set_seed(0)
+    attack.goal_function.target_max_score = None
     for label in set(split.labels):
         attack.attack("a good film to warm up with", label)
+    right = wrapper(split.texts).argmax(1) == split.labels
     start = time.perf_counter()
-    for text, label in zip(split.texts, split.labels, strict=True):
+    for text, label, attackable in zip(split.texts, split.labels, right, strict=True):
+        # With a target score, TextAttack would also work on texts that are already misclassified.
+        attack.goal_function.target_max_score = ours.target_score if attackable else None
         results.append(attack.attack(text, label))
         if (seconds := time.perf_counter() - start) > limit:
             break

@@ -13,7 +13,7 @@ from lightning.pytorch.utilities.seed import isolate_rng
 from textward.attacks import Attack, AttackResult, run_attack
 from textward.data import Split, as_labels
 from textward.errors import TextwardError
-from textward.evaluation.detection import attacked_and_clean
+from textward.evaluation.detection import attacked_and_clean, left_over
 from textward.evaluation.protocol import quickest_attack
 from textward.evaluation.robustness import correct, successes, summarise
 from textward.models import Classifier
@@ -122,10 +122,10 @@ class AttackCallback(Callback):
             )
         if self._transfer:
             metrics["val/transfer_accuracy"] = float(correct(model, self._transfer).mean())
-        return metrics | self.more_metrics(model, results, clean)
+        return metrics | self.more_metrics(model, results, clean, left_over(validation, self.samples, self.seed))
 
-    def more_metrics(self, model: Classifier, results: list[AttackResult], clean: Split) -> Metrics:
-        """For subclasses: figures from the attack's results and as many other clean texts."""
+    def more_metrics(self, model: Classifier, results: list[AttackResult], clean: Split, spare: Split) -> Metrics:
+        """For subclasses: figures from the attack's results, as many other clean texts, and the rest."""
         return {}
 
 

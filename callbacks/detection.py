@@ -33,9 +33,11 @@ class DetectionCallback(AttackCallback):
         super().__post_init__()
         self._detectors = Detector.choose(self.detector, "callbacks.detector.", k=self.k)
 
-    def more_metrics(self, model: Classifier, results: list[AttackResult], clean: Split) -> Metrics:
+    def more_metrics(self, model: Classifier, results: list[AttackResult], clean: Split, spare: Split) -> Metrics:
         metrics = {}
         for detector in (component.make(model=model) for component in self._detectors):
+            if detector.learns:
+                detector.fit(spare.texts)
             adversarial = detector.score(successes(results).texts)
             metrics[f"detect/{detector.name}/auc"] = auc(detector.score(clean.texts), adversarial).value
             if self.paired:

@@ -1,1 +1,1 @@
-name: [textdefense, msp]
+name: [restore, textdefense, msp]

@@ -19,9 +19,11 @@ if TYPE_CHECKING:
         write_attacks,
     )
     from textward.commands.launch import run
+    from textward.guard import Guard
 
 __version__ = "0.1.0"
 __all__ = [
+    "Guard",
     "TextwardError",
     "attack",
     "detector",
@@ -40,5 +42,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Lazy, so that `textward --help` does not wait for torch.
     if name in __all__:
-        return getattr(import_module("textward.commands.launch" if name == "run" else "textward.api"), name)
+        return getattr(
+            import_module({"run": "textward.commands.launch", "Guard": "textward.guard"}.get(name, "textward.api")),
+            name,
+        )
     raise AttributeError(f"module 'textward' has no attribute {name!r}")

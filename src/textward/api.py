@@ -8,7 +8,9 @@ from typing import Any
 import torch
 
 from textward.attacks import Attack, AttackResult, run_attack, textattack_csv
+from textward.attacks.adaptive import adaptive
 from textward.attacks.bridge import require_textattack
+from textward.attacks.goal import Watch
 from textward.attacks.log import read_log, write_log
 from textward.detectors import Detector
 from textward.errors import TextwardError, first_line
@@ -81,17 +83,23 @@ def attack(
     recipe: str | Attack = "pwws",
     seed: int = 0,
     progress: bool = False,
+    detector: Detector | None = None,
     **settings: Any,
 ) -> list[AttackResult]:
     """Attack each text, and return one result for each, in order.
 
     `labels` are the true classes, as numbers or names. `settings` go to the recipe: `max_rate` (0.25),
     `target_score`, `target_class`, `budget`, `constraints`, `lexicon` and the rest of `Attack`'s, and any of its own.
+    Given a fitted `detector`, the attack is adaptive: it must also stay under that detector's threshold.
     """
     if isinstance(recipe, Attack):
         chosen = type(recipe)(**recipe.settings() | settings)
     else:
         chosen = Attack.choose_one({"name": recipe, **settings}).make()
+    if detector is not None:
+        if detector.threshold is None:
+            raise TextwardError("The detector has no threshold yet. Call fit first.")
+        chosen = adaptive(chosen, Watch(detector.score, detector.threshold, detector.spread))
     return run_attack(_checked(model), chosen, texts, labels, seed=seed, progress=chosen.name if progress else None)
 
 

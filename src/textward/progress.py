@@ -11,7 +11,7 @@ def refresh_seconds() -> float:
     return 0.1 if sys.stderr.isatty() else 10.0
 
 
-def progress_bar(title: str | None, total: int, done: int = 0) -> Any:
+def progress_bar(title: str | None, total: int | None, done: int = 0) -> Any:
     """A bar that counts texts. Without a title it is hidden.
 
     It gives no time remaining: texts are taken in order of length, so an estimate from the first would be far out.
@@ -20,7 +20,9 @@ def progress_bar(title: str | None, total: int, done: int = 0) -> Any:
         desc=title,
         total=total,
         initial=done,
-        bar_format="{l_bar}{bar}| {n_fmt}/{total_fmt} texts [{elapsed}]",
+        bar_format="{desc}: {n:,} texts [{elapsed}]"
+        if total is None
+        else "{l_bar}{bar}| {n_fmt}/{total_fmt} texts [{elapsed}]",
         disable=title is None,
         mininterval=refresh_seconds(),
     )

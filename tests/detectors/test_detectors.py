@@ -2,12 +2,19 @@ import math
 
 import numpy as np
 import pytest
+import torch
 from helpers import bag_of_words, untrained
+from scipy.stats import multivariate_normal
+from sklearn.covariance import MinCovDet
+from sklearn.decomposition import KernelPCA
 from sklearn.metrics import f1_score
 
 import textward
 from textward import TextwardError
 from textward.detectors.thresholds import at_false_positive_rate, best_f1
+from textward.lexicons.counts import WordCounts, hashes, padded_hashes
+from textward.models.tokenizer import pad
+from textward.text.scanner import tokens
 
 
 def sigmoid(x):
@@ -55,7 +62,83 @@ def test_a_threshold_from_clean_texts_flags_five_percent():
 
 
 def test_fit_then_flag():
-    detector = textward.detector("msp", bag_of_words({"sure": 5, "unsure": 0.1}))
+    model = bag_of_words({"sure": 5, "unsure": 0.1})
+    detector = textward.detector("msp", model, threshold_by="f1")
     with pytest.raises(TextwardError, match="fit first"):
         detector.flag(["sure"])
+    with pytest.raises(TextwardError, match="needs attacked texts"):
+        detector.fit(["sure"])
     assert detector.fit(["sure", "sure sure"], ["unsure"]).flag(["sure", "unsure"]).tolist() == [False, True]
+    with pytest.raises(TextwardError, match="fit first"):
+        textward.detector("restore", model).score(["sure"])
+
+
+def test_the_nine_metrics_by_hand():
+    def predict(texts):
+        chances = [0.6 + 0.1 * ("a" in text) + 0.2 * ("b" in text) - 0.1 * ("c" in text) for text in texts]
+        return [[chance, 1 - chance] for chance in chances]
+
+    model = textward.from_callable(predict, ["x", "y"])
+    expected = {  # of 0.1, 0.2, -0.1 and 0
+        "entropy": -(0.2 * math.log(0.1) + 0.2 * math.log(0.2)) / 4,
+        "mean": 0.05,
+        "deviation": 0.0125**0.5,
+        "range": 0.3,
+        "midrange": 0.05,
+        "first_quartile": -0.025,
+        "third_quartile": 0.125,
+        "quartile_deviation": 0.15,
+        "variation": 0.0125**0.5 / 0.05,
+    }
+    found = {name: textward.detector("textdefense", model, metric=name).inspect(["a b c d"])[0] for name in expected}
+    assert {name: finding.score for name, finding in found.items()} == pytest.approx(expected)
+    assert found["entropy"].suspects == [1, 0]
+
+
+def test_the_gradient_variant_is_the_norm_of_the_gradient_of_the_loss(model):
+    ids, lengths = pad(model.encode(["a fine film"]), 0)
+    embedded = model.network.embedding(ids).detach().requires_grad_()
+    logits = model.network.classify(embedded, ids, lengths)
+    torch.nn.functional.cross_entropy(logits, logits.argmax(1)).backward()
+    detector = textward.detector("textdefense", model, importance="gradient", metric="mean")
+    assert detector.score(["a fine film", "?"]) == pytest.approx(
+        [embedded.grad.abs().sum(2).mean().item(), 0], rel=1e-4
+    )
+    for name, settings in (("textdefense", {"importance": "gradient"}), ("rde", {})):
+        with pytest.raises(TextwardError, match="black box"):
+            textward.detector(name, bag_of_words({}), **settings)
+
+
+def test_fgws_by_hand():
+    detector = textward.detector("fgws", bag_of_words({"flick": -2, "film": 1}), rare=0.5)
+    detector.fit(["a film"], training_texts=["a film"] * 9 + ["movie", "flick"])
+    [finding] = detector.inspect(["A dull flick"])
+    assert finding.score == pytest.approx(sigmoid(2) - sigmoid(-1)) and finding.suspects == [2]
+
+
+def test_word_counts_make_a_distribution_and_hold_no_text(sample):
+    counts = WordCounts.of(sample.texts)
+    words = np.unique(np.concatenate([padded_hashes(tokens(text)) for text in sample.texts]))
+    after = counts.association(hashes(["the"] * len(words)), words) + counts.log_probability(words)
+    assert np.exp(after).sum() == pytest.approx(1, abs=0.25)  # a little is kept for words never seen
+    assert counts.frequency(hashes(["The", "zzz"])).tolist() == [sum(tokens(t).count("the") for t in sample.texts), 0]
+    assert all(part.dtype == torch.int32 for table in counts.state().values() for part in table)
+
+
+def test_rde_agrees_with_scikit_learn(model, mr, sample):
+    training = mr["train"].sample(300, 0)
+    detector = textward.detector("rde", model, components=5).fit(sample.texts, None, training.texts, training.labels)
+    ordered = training.sample(None, 0)
+    with model.session():
+        (known, _), (new, predicted) = (model.features(model.encode(split.texts)) for split in (ordered, sample))
+    np.testing.assert_allclose(
+        model.network.head(torch.tensor(new)).softmax(1).detach(), model.predict_proba(sample.texts), atol=1e-5
+    )
+    known, new = ((x.astype(float) - known.mean(0)) / known.std(0, ddof=1) for x in (known, new))
+    pca = KernelPCA(5, kernel="rbf", eigen_solver="dense").fit(known)
+    fits = [MinCovDet(random_state=0).fit(pca.transform(known)[np.equal(ordered.labels, label)]) for label in (0, 1)]
+    expected = [
+        -multivariate_normal(fits[c].location_, fits[c].covariance_).logpdf(x)
+        for c, x in zip(predicted, pca.transform(new), strict=True)
+    ]
+    np.testing.assert_allclose(detector.score(sample.texts), expected, rtol=1e-2, atol=1e-2)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 from textward.attacks.candidates import Nearest, Predicted, Source, Synonyms, Typos
 from textward.attacks.constraints import Constraint, SameForm, Similar
-from textward.attacks.goal import Goal
+from textward.attacks.goal import Goal, Watch
 from textward.attacks.queries import Search, Target
 from textward.attacks.results import AttackResult
 from textward.data import as_labels
@@ -48,6 +48,7 @@ class Attack(Method):
 
     needs_gradients: ClassVar[bool] = False
     lazy: ClassVar[bool] = False  # whether the search asks for a word's candidates only when it needs them
+    watch: ClassVar[Watch | None] = None  # `adaptive` gives an attack its own
 
     max_rate: PositiveShare | None = 0.25
     target_score: PositiveShare | None = None

@@ -64,15 +64,9 @@ class Nearest(Source):
         return [match_case(other, word) for other in found]
 
 
-def four_slips(word: str, rng: Random) -> list[str]:
-    """One each of a transposition, a substitution, a deletion and an insertion, anywhere in the word."""
-    kinds = typos.transposed(word, False), typos.substituted(word, rng), typos.shortened(word, False)
-    return typos.one_of_each(rng, *kinds, typos.lengthened(word, False, rng))
-
-
 @dataclass
 class Typos(Source):
-    misspell: Callable[[str, Random], Sequence[str]] = four_slips
+    misspell: Callable[[str, Random], Sequence[str]] = typos.four_slips
     name: str = field(default="typos", init=False)
 
     def words(self, word: str, rng: Random) -> Sequence[str]:

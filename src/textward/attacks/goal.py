@@ -1,11 +1,30 @@
 """When an attack has succeeded."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from textward.attacks.queries import Answer
 from textward.attacks.ties import TOLERANCE
+
+_PAST_THE_GOAL = 1000  # puts any variant that fools the model ahead of all that do not
+_HIDING = 3.0  # log-odds that a fooling variant will give up to lower its suspicion by one spread
+
+
+@dataclass(frozen=True)
+class Watch:
+    """A detector that a success must slip past: its scores, its threshold, and the spread of clean texts' scores."""
+
+    suspicion: Callable[[list[str]], np.ndarray]
+    threshold: float
+    spread: float
+
+    def weigh(self, answer: Answer, suspicion: np.ndarray, caution: float) -> Answer:
+        """The objective of an adaptive search. Before the model is fooled, excess suspicion costs `caution`."""
+        excess = (suspicion - self.threshold) / self.spread
+        scores = answer.scores + np.where(answer.met, _PAST_THE_GOAL - _HIDING * excess, -caution * excess.clip(min=0))
+        return Answer(scores, answer.met & (excess <= 0))
 
 
 @dataclass(frozen=True)

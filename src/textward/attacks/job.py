@@ -1,5 +1,6 @@
 """One text's attack, from the first prediction to its result."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,9 @@ from textward.models import Classifier
 from textward.text import Swaps
 
 Job = Working[AttackResult]
+
+# An adaptive attack first fools the model and then hides. Failing that, it tries again, hiding all along.
+_CAUTIONS = (0.0, 1.0)
 
 
 def attack_text(model: Classifier, attack: Attack, index: int, text: str, label: int, seed: int, fast: bool) -> Job:
@@ -40,8 +44,9 @@ def attack_text(model: Classifier, attack: Attack, index: int, text: str, label:
         return result(Outcome.MISCLASSIFIED)
     outcome = Outcome.UNATTACKABLE
     try:
-        for stage in attack.stages(model) if goal.wanted != label else ():
-            referee = Referee(stage, meter, goal, seed)
+        stages = attack.stages(model) if goal.wanted != label else ()
+        for stage, caution in product(stages, _CAUTIONS if attack.watch else [0.0]):
+            referee = Referee(stage, meter, goal, seed, attack.watch, caution)
             target = yield from referee.target()
             if target.candidates:
                 outcome = Outcome.FAILURE

@@ -9,7 +9,7 @@ import numpy as np
 from textward.attacks.base import Attack
 from textward.attacks.constraints import Similar, allowed
 from textward.attacks.context import Ask, Asking, Context
-from textward.attacks.goal import Goal
+from textward.attacks.goal import Goal, Watch
 from textward.attacks.queries import Answer, Best, Choice, Claim, Gains, Offers, Scores, Target
 from textward.attacks.ties import TOLERANCE, best, ranking
 from textward.models import Classifier, View
@@ -25,8 +25,16 @@ class ScoreQuery:
     fast: bool
 
 
-# Yields what it needs from the model and the helpers.
-Working = Generator[ScoreQuery | GainQuery | Ask, Any, T]
+@dataclass(frozen=True)
+class WatchQuery:
+    watch: Watch
+    texts: list[str]
+
+
+# Yields what it needs from the model, the helpers and the detector.
+Working = Generator[ScoreQuery | GainQuery | Ask | WatchQuery, Any, T]
+
+_WATCHED = 4  # of the variants in one step, how many of the best a detector is asked about
 
 
 class OutOfBudget(Exception):
@@ -47,6 +55,7 @@ class Meter:
     fast: bool  # whether searches have coarser arithmetic than verdicts
     queries: int = 0
     known: dict[Hashable, np.ndarray] = field(default_factory=dict)
+    suspicion: dict[str, float] = field(default_factory=dict)  # a detector's scores, which count as no queries
 
     def spend(self, queries: int) -> None:
         if self.budget is not None and self.queries + queries > self.budget:
@@ -67,7 +76,10 @@ class Meter:
 
 
 class Referee:
-    def __init__(self, attack: Attack, meter: Meter, goal: Goal, seed: int) -> None:
+    def __init__(
+        self, attack: Attack, meter: Meter, goal: Goal, seed: int, watch: Watch | None, caution: float
+    ) -> None:
+        self.watch, self.caution = watch, caution
         self.attack, self.meter, self.goal, self.seed, self.view = attack, meter, goal, seed, meter.view
         document = self.view.document
         self.context = Context(document, self.view.visible, text_random(document.text, "candidates", seed), meter.fast)
@@ -141,7 +153,7 @@ class Referee:
 
     def _best(self, query: Best) -> Working[Choice | None]:
         """Whichever costs less goes first, the model or the constraints. The choice is the same."""
-        variants, model_first = query.variants, self.meter.model.cheap and bool(self.constraints)
+        variants, model_first = query.variants, self.meter.model.cheap and bool(self.constraints) and not self.watch
         places = (
             list(range(len(variants)))
             if model_first
@@ -150,6 +162,8 @@ class Referee:
         if not places:
             return None
         answer = yield from self._scores([variants[place] for place in places])
+        if self.watch:
+            answer = yield from self._watched(self.watch, [variants[place] for place in places], answer)
         scores = np.where(answer.scores > query.above + TOLERANCE, answer.scores, -np.inf)
         if model_first:
             scores = yield from self._sifted(variants, scores, answer.met & query.closest)
@@ -163,6 +177,21 @@ class Referee:
                 best((yield from similar.cosines(self.context, [variants[places[row]] for row in winners])))
             ]
         return Choice(places[choice], variants[places[choice]], answer.scores[choice], answer.met[choice])
+
+    def _suspicion(self, watch: Watch, variants: Sequence[Swaps]) -> Working[np.ndarray]:
+        known, texts = self.meter.suspicion, [self.view.document.apply(swaps) for swaps in variants]
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            known.update(zip(new, (yield WatchQuery(watch, new)), strict=True))
+        return np.array([known[text] for text in texts])
+
+    def _watched(self, watch: Watch, variants: Sequence[Swaps], answer: Answer) -> Working[Answer]:
+        """`answer` with the detector's say. It may be far dearer than the model, so it sees only the likeliest."""
+        rows = ranking(answer.scores)[:_WATCHED]
+        needed = [row for row in rows if self.caution or answer.met[row]]
+        suspicion = np.full(len(variants), watch.threshold)
+        suspicion[needed] = yield from self._suspicion(watch, [variants[row] for row in needed])
+        weighed, seen = watch.weigh(answer, suspicion, self.caution), np.isin(np.arange(len(variants)), rows)
+        return Answer(np.where(seen, weighed.scores, -np.inf), weighed.met & seen)
 
     def _sifted(self, variants: Sequence[Swaps], scores: np.ndarray, wanted: np.ndarray) -> Asking[np.ndarray]:
         """`scores`, with -inf where a variant is not known to be allowed. Checks stop at the best that is."""
@@ -184,6 +213,8 @@ class Referee:
             if word not in self.offered.get(index, ()):
                 raise SearchError(f"the search claimed {word!r}, which is not a candidate for word {index}")
         if not (yield from allowed(self.attack.all_constraints, replace(self.context, fast=False), [swaps])):
+            return None
+        if self.watch and (yield from self._suspicion(self.watch, [swaps]))[0] > self.watch.threshold:
             return None
         final = yield from self.meter.verdict(self.view.document.apply(swaps))
         return final if self.goal.judge(final[None]).met[0] else None

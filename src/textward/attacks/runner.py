@@ -8,7 +8,7 @@ from textward.attacks.base import Attack
 from textward.attacks.context import Ask
 from textward.attacks.job import Job, attack_text
 from textward.attacks.log import append_log, read_log, write_log
-from textward.attacks.referee import ScoreQuery
+from textward.attacks.referee import ScoreQuery, WatchQuery
 from textward.attacks.results import AttackResult
 from textward.data import as_labels
 from textward.errors import TextwardError
@@ -20,7 +20,7 @@ from textward.text import as_texts
 _MAX_JOBS = 128
 _ROWS_A_ROUND = 4096  # larger rounds fill batches no better, and hold back results
 
-Query = ScoreQuery | GainQuery | Ask
+Query = ScoreQuery | GainQuery | Ask | WatchQuery
 
 
 def run_attack(
@@ -94,7 +94,11 @@ def _next_round(waiting: dict[Job, Query]) -> dict[Job, Query]:
         if rows >= _ROWS_A_ROUND:
             break
         chosen[job] = query
-        rows += 1 if isinstance(query, GainQuery) else len(query.items if isinstance(query, Ask) else query.inputs)
+        rows += (
+            1
+            if isinstance(query, GainQuery | WatchQuery)
+            else len(query.items if isinstance(query, Ask) else query.inputs)
+        )
     return chosen
 
 
@@ -117,3 +121,8 @@ def _answer(model: Classifier, queries: dict[Job, Query]) -> Iterator[tuple[Job,
         items = list(dict.fromkeys(item for ask in group.values() for item in ask.items))
         replies = dict(zip(items, helper.load(name, str(getattr(model, "device", "cpu")))(items, fast), strict=True))
         yield from ((job, [replies[item] for item in ask.items]) for job, ask in group.items())
+    if watched := {job: query for job, query in queries.items() if isinstance(query, WatchQuery)}:
+        found = iter(
+            next(iter(watched.values())).watch.suspicion([text for query in watched.values() for text in query.texts])
+        )
+        yield from ((job, [next(found) for _ in query.texts]) for job, query in watched.items())

@@ -10,7 +10,7 @@ from textward.attacks import Attack
 from textward.commands.config import RunOptions
 from textward.commands.stages import Cache, LoggedAttacker
 from textward.data import Split
-from textward.detectors import Detector
+from textward.detectors import Detector, stored
 from textward.errors import TextwardError
 from textward.evaluation.protocol import Audit, Evaluation
 from textward.evaluation.robustness import Results, correct
@@ -83,6 +83,11 @@ class Auditor:
         detectors = Detector.choose(config["detector"], "detector.")
         transfer_attacks = make_attacks(options.transfer_attack, "transfer_attack.")
         options.check_quality()
+        for name in options.adaptive:
+            if name not in (known := [detector.cls.name for detector in detectors] + ["msp"] * bool(detectors)):
+                raise TextwardError(
+                    f"adaptive={name} is not among this run's detectors ({', '.join(dict.fromkeys(known))})."
+                )
         return cls(options, choose_attacks(config), detectors, transfer_attacks)
 
     def describe(self) -> dict[str, Any]:
@@ -93,12 +98,12 @@ class Auditor:
         folder: Path,
         model: Classifier,
         split: Split,
-        validation: Split | None,
+        splits: Mapping[str, Split],
         victim: Classifier | None,
         control: Classifier | None,
         imported: Results = (),
-    ) -> dict[str, Any]:
-        """The figures of a record. Detectors' thresholds are set on `validation`, unless that is `split` itself."""
+    ) -> tuple[dict[str, Any], list[Detector]]:
+        """The figures of a record, and the detectors, fitted on the training and validation `splits`."""
         seed = self.options.seed
         attacker = LoggedAttacker(folder, seed, Cache(self.options.cache_dir), victim)
         audit = Audit(model, split, self.attacks, self.options, seed, attacker)
@@ -117,7 +122,18 @@ class Auditor:
                 figures["warnings"].append(
                     "The model gets most of the imported originals wrong. Do the class numbers match?"
                 )
-        if self.detectors:
-            detectors = [detector.make(model=model) for detector in self.detectors]
-            figures |= audit.detection(detectors, None if validation is split else validation)
-        return figures
+        detectors = [self._detector(detector, model) for detector in self.detectors]
+        if detectors:
+            validation = None if splits.get("validation") is split else splits.get("validation")
+            found = audit.detection(detectors, validation, splits.get("train"), imported)
+            figures |= found | {"warnings": figures["warnings"] + found["warnings"]}
+        return figures, detectors
+
+    def _detector(self, component: Component[Detector], model: Classifier) -> Detector:
+        """The checkpoint's own, which is what would be deployed, unless a setting asks for something else."""
+        fresh = component.make(model=model)
+        if fresh.name in stored.names(model) and self.options.calibration_samples is None and stored.storable(fresh):
+            saved, defaults = stored.stored(model, fresh.name), type(fresh)(model).settings()
+            if fresh.settings() in (defaults, saved.settings()):
+                return saved
+        return fresh

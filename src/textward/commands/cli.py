@@ -12,6 +12,11 @@ VERBS = {
     "train": ("Train a classifier, with or without a defense, and evaluate it.", "model=bilstm defense=rat"),
     "evaluate": ("Attack a checkpoint, and score detectors on it.", "checkpoint=runs/a/model.ckpt samples=1000"),
     "attack": ("Write adversarial examples against a checkpoint.", "checkpoint=runs/a/model.ckpt attack=pwws"),
+    "calibrate": ("Fit a detector to a model, and save them together.", "checkpoint=runs/a detector=restore"),
+    "predict": (
+        "Label a file's texts, and flag the attacked ones.",
+        "checkpoint=runs/a input=texts.csv output=out.csv",
+    ),
     "study": ("Run a grid of jobs, and draw its tables and figures.", "study=rat_defenses size=small"),
     "report": ("Compare finished runs in one page.", "runs/a runs/b output=comparison.html"),
     "export": (
@@ -23,7 +28,7 @@ VERBS = {
 
 def _usage() -> str:
     verbs = "".join(
-        f"  {verb:10}{about}\n{'':14}textward {verb} {example}\n" for verb, (about, example) in VERBS.items()
+        f"  {verb:11}{about}\n{'':15}textward {verb} {example}\n" for verb, (about, example) in VERBS.items()
     )
     return f"usage: textward VERB [OPTION=VALUE ...]\n\n{verbs}\n`textward VERB --help` lists a verb's options."
 

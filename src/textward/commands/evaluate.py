@@ -58,7 +58,7 @@ def plan(request: Request) -> Job:
 
     def work(folder: Path, session: Session | None) -> dict[str, Any]:
         victim, control = peers.get("victim"), peers.get("control")
-        figures = auditor.run(folder, subject.model, subject.split, subject.validation, victim, control, imported)
+        figures, _ = auditor.run(folder, subject.model, subject.split, subject.splits, victim, control, imported)
         return subject.record(name, resolved, figures)
 
     wandb = logger.make() if logger else None

@@ -16,7 +16,7 @@ _FLAGS = {"-m", "--multirun", "--resolve"}
 _FLAGS_WITH_VALUE = {"-c", "--cfg", "-cd", "--config-dir"}
 # These are text, whatever they look like: `output_dir=007` is not the number 7.
 _PATHS = {"output_dir", "cache_dir", "checkpoint", "victim", "control", "vectors", "train", "validation", "test"}
-_PATHS |= {"path", "lexicon", "adversarial", "log", "output", "encoder", "masked_lm"}
+_PATHS |= {"path", "lexicon", "adversarial", "log", "input", "corpus", "base", "output", "encoder", "masked_lm"}
 _SEVERAL = {"attack", "detector"}
 
 

@@ -73,8 +73,8 @@ class Subject:
     model: Classifier
     data: Component[Any]
     corpus: Corpus
-    split: Split  # the one to evaluate on; this and `validation` are labelled with the model's class numbers
-    validation: Split | None
+    split: Split  # the one to evaluate on
+    splits: dict[str, Split]  # all of them, labelled with the model's class numbers
     warnings: list[str]
 
     @classmethod
@@ -103,11 +103,13 @@ class Subject:
                 warnings.append(f"The {options.split} data is {CARVED}, which this model may have been trained on.")
             elif not config.get("data"):
                 warnings.append(f"This copy of {settings['name']} differs from the one that the model was trained on.")
-        return cls(model, data, corpus, splits[options.split], splits.get("validation"), warnings)
+        return cls(model, data, corpus, splits[options.split], splits, warnings)
 
     def contents(self) -> dict[str, Any]:
         """What stands for the model and the data in a run's key."""
-        return {"checkpoint": self.model.fingerprint(), "corpus": self.corpus.fingerprint}
+        fitted = getattr(self.model, "extras", {}).get("detectors", {})
+        thresholds = {name: [state.get("settings"), state.get("threshold")] for name, state in fitted.items()}
+        return {"checkpoint": self.model.fingerprint(), "corpus": self.corpus.fingerprint, "fitted": thresholds}
 
     def record(self, name: str, config: Mapping[str, Any], figures: Mapping[str, Any]) -> dict[str, Any]:
         record = new_record(name, plain(config), self.corpus, config["split"])

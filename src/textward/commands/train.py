@@ -18,9 +18,10 @@ from textward.commands.training import Training, trainer_settings
 from textward.commands.weights_and_biases import Session, choose_logger
 from textward.data import Split
 from textward.defenses import Defense
+from textward.detectors import stored
 from textward.errors import TextwardError
 from textward.evaluation.record import new_record, training_figures
-from textward.models import Classifier
+from textward.models import Classifier, checkpoint
 from textward.settings import Count
 
 _CALLBACK_SUPPLIED = ("seed", "victim", "model", "texts", "labels")
@@ -139,7 +140,11 @@ class Plan:
         control = self.peers.get("control")
         if victim is not None and self.wants_control:
             control = api.load(self.plain_checkpoint("control"), self.device)
-        figures = self.auditor.run(folder, model, splits[self.options.split], splits["validation"], victim, control)
+        figures, detectors = self.auditor.run(folder, model, splits[self.options.split], splits, victim, control)
+        if fitted := [found for found in detectors if found.threshold is not None and stored.storable(found)]:
+            for detector in fitted:
+                stored.store(detector)
+            checkpoint.save(model, folder / "model.ckpt")
         return record | figures | {"warnings": record["warnings"] + figures["warnings"]}
 
 

@@ -1,6 +1,7 @@
 """Runs a study's jobs, side by side on a CPU: small models gain far more from that than from more threads."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import as_completed
 from contextlib import redirect_stderr, redirect_stdout
@@ -49,4 +50,4 @@ def finish_all(cells: Sequence[CellJobs], workers: int) -> Iterator[tuple[int, F
             "A worker was killed, perhaps for lack of memory. Add workers=1, and the study resumes."
         ) from error
     finally:
-        pool.shutdown(kill_workers=True)
+        pool.shutdown(kill_workers=sys.exc_info()[0] is not None)

@@ -1,10 +1,11 @@
 """Finds the texts and the labels in a table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from textward.data.tables import Table, column_key
+from textward.data.tables import Table, column_key, read_table, text_lines
 from textward.errors import TextwardError
 
 # The first name wins; failing that, a table must have exactly one of the others.
@@ -48,12 +49,14 @@ class Columns:
 
     text: str | Sequence[str] | None = None
     label: str | None = None
+    labelled: bool = True
+    prefix: str = "data."  # of the options that name the columns
 
     def _wanted(self) -> list[tuple[str, Sequence[str]]]:
         texts = [self.text] if isinstance(self.text, str) or not self.text else self.text
         return [
             *(("text", [column_key(name)] if name else _TEXT) for name in texts),
-            ("label", [column_key(self.label)] if self.label else _LABEL),
+            *[("label", [column_key(self.label)] if self.label else _LABEL)] * self.labelled,
         ]
 
     def is_header(self, cells: Sequence[Any]) -> bool:
@@ -77,35 +80,42 @@ class Columns:
                 raise TextwardError(
                     f"{table.where} has {'more than one' if found else 'no'} {role} column"
                     f"{f' named {names[0]}' if len(names) == 1 else ''}: its header is {listing}. "
-                    f"Give the table a header row, and name the column with data.{role}_column=NAME."
+                    f"Give the table a header row, and name the column with {self.prefix}{role}_column=NAME."
                 )
             places += found
         return places
 
-    def read(self, table: Table) -> Examples:
-        """Every row but blank ones and repeats of the header. A row that cannot be used is an error."""
-        *text_places, label_place = self._places(table)
-        width = max(place for place, cell in enumerate(table.header) if cell_text(cell).strip()) + 1
-        found = Examples(table, column_key(table.header[label_place]), [], [], [])
+    def rows(self, table: Table) -> Iterator[tuple[int, list[Any], str, str]]:
+        """The number, cells, text and label of every row but blank ones and repeats of the header.
+
+        A row that cannot be used is an error.
+        """
+        places, width = self._places(table), table.width
+        text_places, label_places = (places[:-1], places[-1:]) if self.labelled else (places, [])
         for number, row in table.rows:
             cells = [cell_text(cell) for cell in row] + [""] * (width - len(row))
             if not any(map(str.strip, cells)) or list(row) == list(table.header):
                 continue
-            found.numbers.append(number)
-            found.texts.append(": ".join(cells[place] for place in text_places if cells[place]))
-            found.labels.append(cells[label_place])
-            has_text = found.texts[-1].strip() or (
-                table.typed and any(isinstance(c, str) for c in _at(row, *text_places))
-            )
+            text = ": ".join(cells[place] for place in text_places if cells[place])
+            label = "".join(cells[place] for place in label_places)
+            has_text = text.strip() or (table.typed and any(isinstance(c, str) for c in _at(row, *text_places)))
             if any(map(str.strip, cells[width:])):
                 problem = f"has more cells than the header's {width}. Put a text that holds the delimiter in quotes"
-            elif any(isinstance(cell, list | tuple | dict | bytes) for cell in _at(row, *text_places, label_place)):
+            elif any(isinstance(cell, list | tuple | dict | bytes) for cell in _at(row, *places)):
                 problem = "has a list or an object for its text or label. Give one text and one label a row"
-            elif not (has_text and found.labels[-1].strip()):
+            elif self.labelled and not (has_text and label.strip()):
                 problem = f"has no {'label' if has_text else 'text'}. Fill it in, or remove the row"
             else:
+                yield number, [*row[:width], *[None] * (width - len(row))], text, label
                 continue
-            raise TextwardError(f"{found.where(-1)} {problem}.")
+            raise TextwardError(f"{table.unit} {number} of {table.where} {problem}.")
+
+    def read(self, table: Table) -> Examples:
+        found = Examples(table, column_key(table.header[self._places(table)[-1]]), [], [], [])
+        for number, _, text, label in self.rows(table):
+            found.numbers.append(number)
+            found.texts.append(text)
+            found.labels.append(label)
         if not found.texts:
             raise TextwardError(f"There are no rows in {table.where}.")
         return found
@@ -113,3 +123,19 @@ class Columns:
 
 def _at(row: Sequence[Any], *places: int) -> list[Any]:
     return [row[place] for place in places if place < len(row)]
+
+
+def tidy(text: str) -> str:
+    """Saving a file adds spaces around cells and changes line ends, and neither should change a result."""
+    return text.strip().replace("\r\n", "\n")
+
+
+def read_texts(
+    path: Path, columns: Columns, encoding: str | None = None, sheet: str | None = None
+) -> tuple[list[str], Iterator[tuple[list[Any], str]]]:
+    """The header of a file that needs no labels, and each row's cells and text. A .txt has a text on each line."""
+    if path.suffix.lower() == ".txt" and not columns.text and path.is_file():
+        return ["text"], (([text], text) for line in text_lines(path, encoding)() if (text := tidy(line)))
+    table = read_table(path, columns.is_header, encoding, sheet)
+    header = [cell_text(name).strip() for name in table.header[: table.width]]
+    return header, ((cells, tidy(text)) for _, cells, text, _ in columns.rows(table))

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import yaml
 
-from textward.data.columns import Columns, Examples
+from textward.data.columns import Columns, Examples, tidy
 from textward.data.corpus import Corpus
 from textward.data.labels import as_split, infer_classes
 from textward.data.split import Split
@@ -132,8 +132,7 @@ class DataSource:
         columns, found = Columns(self.text_column, self.label_column), {}
         for split, path in self.files.items():
             examples = columns.read(read_table(path, columns.is_header, self.encoding, self.sheet))
-            # Saving a file adds spaces around cells and changes line ends, and neither should change a result.
-            found[split] = replace(examples, texts=[text.strip().replace("\r\n", "\n") for text in examples.texts])
+            found[split] = replace(examples, texts=list(map(tidy, examples.texts)))
         return self._labelled(found, ", ".join(path.name for path in self.files.values()), self.label_values)
 
     def _local_tables(self, folder: Path) -> dict[str, Examples]:

@@ -1,5 +1,5 @@
 """Detectors of attacked text."""
 
-from textward.detectors.base import Detector
+from textward.detectors.base import Detector, Finding
 
-__all__ = ["Detector"]
+__all__ = ["Detector", "Finding"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textward.detectors.base import Detector
+from textward.detectors.base import Detector, Finding
 
 
 class MSP(Detector):
@@ -13,5 +13,5 @@ class MSP(Detector):
 
     name = "msp"
 
-    def score_batch(self, texts: list[str]) -> np.ndarray:
-        return -np.expm1(self.model.log_proba(self.model.encode(texts)).max(1))
+    def inspect_batch(self, texts: list[str]) -> list[Finding]:
+        return list(map(Finding, (-np.expm1(self.model.log_proba(self.model.encode(texts)).max(1))).tolist()))

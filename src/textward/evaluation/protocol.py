@@ -1,24 +1,27 @@
 """The evaluation protocol: attack the model itself, then measure transfer and detection beside that."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
 
 from textward.attacks import Attack, AttackResult
+from textward.attacks.adaptive import adaptive
 from textward.attacks.cascade import Cascade
+from textward.attacks.goal import Watch
 from textward.attacks.guided import Guided
 from textward.attacks.pwws import PWWS
 from textward.data import Split
 from textward.detectors import Detector
 from textward.detectors.msp import MSP
-from textward.evaluation.detection import attacked_and_clean, detection_figures
+from textward.evaluation.calibration import Calibration
+from textward.evaluation.detection import attacked_and_clean, left_over, score_detector
 from textward.evaluation.examples import examples
 from textward.evaluation.robustness import Results, correct, successes, summarise, survivors, warnings, worst_case
 from textward.evaluation.statistics import MIN_FOR_AUC, paired_p_value, rate
 from textward.models import Classifier
 from textward.settings import Count, Natural, PositiveShare
-
-_CALIBRATION_TEXTS = 100
 
 # Runs an attack on texts. Its last argument names the job, for progress bars and logs.
 Attacker = Callable[[Classifier, Attack, Split, str], list[AttackResult]]
@@ -39,6 +42,8 @@ class Evaluation:
         detection_samples: how many of the attacked texts detectors see, beside as many other clean ones.
         paired: score detectors against the originals of the attacked texts instead, as TextDefense does.
         confident_score: the `target_score` of the high-confidence attack that detectors also face. None: skip it.
+        calibration_samples: how many clean texts set a detector's threshold. None: 2,000, or fewer for slow ones.
+        adaptive: detectors that each attack must also try to slip past, as in adaptive=[restore].
     """
 
     samples: Count = 500
@@ -47,6 +52,8 @@ class Evaluation:
     detection_samples: Count = 200
     paired: bool = False
     confident_score: PositiveShare | None = 0.02
+    calibration_samples: Count | None = None
+    adaptive: Annotated[Sequence[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)] = ()
 
 
 @dataclass
@@ -138,8 +145,25 @@ class Audit:
         }
         return {"transfer": transfer, "victim": figures}
 
-    def detection(self, detectors: Sequence[Detector], validation: Split | None) -> dict[str, Any]:
-        """AUC for each detector and attack, and rates at a threshold set on `validation`, if there is any."""
+    def _calibration(self, validation: Split | None, training: Split | None, size: int) -> Calibration:
+        """On validation texts, or failing those on the rows of this split that detectors will not be scored on."""
+        quick = quickest_attack(self.model)(max_rate=self.attacks[0].max_rate)
+        return Calibration(
+            validation or left_over(self.split, size, self.seed),
+            None if training is self.split else training,
+            lambda texts: successes(self.attacker(self.model, quick, texts, "calibration")).texts,
+            self.seed,
+            self.settings.calibration_samples,
+        )
+
+    def detection(
+        self,
+        detectors: Sequence[Detector],
+        validation: Split | None,
+        training: Split | None = None,
+        imported: Results = (),
+    ) -> dict[str, Any]:
+        """Figures for each detector and attack. Detectors that have no threshold yet are fitted first."""
         if not any(detector.name == MSP.name for detector in detectors):
             detectors = [*detectors, MSP(self.model)]
         size = min(self.settings.detection_samples, self.settings.samples)
@@ -148,26 +172,38 @@ class Audit:
             attacked = self.split.sample(size, self.seed)
         cascades = [attack.name for attack in self.attacks if isinstance(attack, Cascade) and self.stages]
         runs = {name: results[: len(attacked)] for name, results in self.runs.items() if name not in cascades}
-        quick = quickest_attack(self.model)(max_rate=self.attacks[0].max_rate)
         if self.settings.confident_score is not None:
-            name, confident = (f"{quick.name}_confident", replace(quick, target_score=self.settings.confident_score))
-            runs[name] = self.attacker(self.model, confident, attacked, name)
-        if validation is not None:
-            self._calibrate(detectors, quick, validation, min(size, _CALIBRATION_TEXTS))
+            quick = quickest_attack(self.model)(
+                max_rate=self.attacks[0].max_rate, target_score=self.settings.confident_score
+            )
+            runs[f"{quick.name}_confident"] = self.attacker(self.model, quick, attacked, f"{quick.name}_confident")
+        if imported:
+            # An example that does not fool this model is not an attack on it.
+            right = iter(correct(self.model, successes(imported)))
+            runs["imported"] = [result for result in imported if result.succeeded and not next(right)]
 
-        figures: dict[str, Any] = {}
+        calibration = self._calibration(validation, training, size)
+        figures: dict[str, Any] = {"detectors": {}, "detection": {}, "warnings": []}
         for detector in detectors:
-            others = None if self.settings.paired else detector.score(clean.texts, f"{detector.name} on clean texts")
-            figures[detector.name] = {}
-            for name, results in runs.items():
-                scores = detector.score(successes(results).texts, f"{detector.name} on {name}")
-                baseline = detector.score(r.original for r in results if r.succeeded) if others is None else others
-                figures[detector.name][name] = detection_figures(baseline, scores, detector.threshold)
-        return {"detectors": figures}
+            if detector.threshold is None and len(calibration.held_out) >= MIN_FOR_AUC:
+                calibration.fit(detector, f"Fitting {detector.name}")
+            if detector.learns and not detector.learned:
+                figures["warnings"].append(f"No texts were left to fit {detector.name} on. Lower detection_samples.")
+                continue
+            found = score_detector(detector, runs, None if self.settings.paired else clean)
+            figures["detectors"][detector.name], figures["detection"][detector.name] = found
+            if detector.name in self.settings.adaptive:
+                figures["detection"][detector.name]["adaptive"] = self._adaptive(detector, attacked)
+        return figures
 
-    def _calibrate(self, detectors: Sequence[Detector], attack: Attack, validation: Split, size: int) -> None:
-        attacked, clean = attacked_and_clean(validation, size, self.seed)
-        adversarial = successes(self.attacker(self.model, attack, attacked, "calibration"))
-        if len(adversarial) >= MIN_FOR_AUC:
-            for detector in detectors:
-                detector.fit(clean.texts, adversarial.texts)
+    def _adaptive(self, detector: Detector, texts: Split) -> dict[str, Any]:
+        """Each attack again, now also bound to stay under the detector's threshold."""
+        if detector.threshold is None:
+            return {}
+        figures = {}
+        for attack in self.attacks:
+            aware = adaptive(attack, Watch(detector.score, detector.threshold, detector.spread))
+            figures[attack.name] = summarise(
+                self.attacker(self.model, aware, texts, f"{attack.name}-past-{detector.name}")
+            )
+        return figures

@@ -24,6 +24,11 @@ def hashes(words: Iterable[str]) -> np.ndarray:
     return np.fromiter(map(word_hash, words), np.uint32)
 
 
+def raw_hashes(words: Iterable[str]) -> np.ndarray:
+    """For words that are already folded, and too many and too odd to remember."""
+    return np.fromiter(map(zlib.crc32, map(str.encode, words)), np.uint32)
+
+
 def padded_hashes(words: Iterable[str]) -> np.ndarray:
     return np.pad(hashes(words), 1, constant_values=EDGE)
 
@@ -63,14 +68,16 @@ class WordCounts:
         columns = np.repeat(labels or [0] * len(rows), [len(row) - 1 for row in rows])
         leaders = first[np.unique(_pair(first, second), return_index=True)[1]]
         followers = _Table.count(leaders, np.zeros(len(leaders), int), 1)
-        return cls(_Table.count(first, columns, classes), _Table.count(_pair(first, second), columns, classes), followers)
+        return cls(
+            _Table.count(first, columns, classes), _Table.count(_pair(first, second), columns, classes), followers
+        )
 
     def frequency(self, words: np.ndarray) -> np.ndarray:
         return self._words[words].sum(1)
 
-    def frequency_at(self, percentile: float) -> float:
-        """The frequency that this percentage of the distinct words do not exceed."""
-        return float(np.percentile(self._words.values.sum(1), percentile))
+    def frequency_at(self, share: float) -> float:
+        """The frequency that this share of the distinct words do not exceed."""
+        return float(np.quantile(self._words.values.sum(1), share))
 
     def log_probability(self, words: np.ndarray) -> np.ndarray:
         return np.log((self.frequency(words) + 0.5) / self._total)
@@ -84,12 +91,10 @@ class WordCounts:
         """The log-probability of each word between its neighbours, up to a term that depends on them alone."""
         return self.log_probability(words) + self.association(before, words) + self.association(words, after)
 
-    def class_evidence(self, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Naive Bayes log-likelihoods for each class, from a padded text's distinct words and from its pairs."""
+    def class_evidence(self, row: np.ndarray) -> np.ndarray:
+        """Naive Bayes log-likelihoods for each class, from a padded text's distinct pairs of words."""
         prior = self._by_class / self._total
-        found = (self._words[np.unique(row)], self._pairs[np.unique(_pair(row[:-1], row[1:]))])
-        words, pairs = (np.log(counts / prior + len(prior)).sum(0) for counts in found)
-        return words, pairs
+        return np.log(self._pairs[np.unique(_pair(row[:-1], row[1:]))] / prior + len(prior)).sum(0)
 
     def state(self) -> dict[str, Any]:
         tables = {"words": self._words, "pairs": self._pairs, "followers": self._followers}
@@ -100,4 +105,6 @@ class WordCounts:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(**{name: _Table(keys.numpy().view(np.uint32), values.numpy()) for name, (keys, values) in state.items()})
+        return cls(
+            **{name: _Table(keys.numpy().view(np.uint32), values.numpy()) for name, (keys, values) in state.items()}
+        )

@@ -49,3 +49,17 @@ def disguised(word: str) -> list[str]:
 
 def one_of_each(rng: Random, *kinds: list[str]) -> list[str]:
     return [rng.choice(kind) for kind in kinds if kind]
+
+
+def four_slips(word: str, rng: Random) -> list[str]:
+    """One each of a transposition, a substitution, a deletion and an insertion, anywhere in the word."""
+    return one_of_each(
+        rng, transposed(word, False), substituted(word, rng), shortened(word, False), lengthened(word, False, rng)
+    )
+
+
+def all_slips(word: str) -> list[str]:
+    """Every string that one slip of a lower-case letter turns into `word`."""
+    cuts = [(word[:place], word[place:]) for place in range(len(word) + 1)]
+    found = [head + letter + tail[skip:] for head, tail in cuts for letter in string.ascii_lowercase for skip in (0, 1)]
+    return [other for other in dict.fromkeys(found + transposed(word, False) + shortened(word, False)) if other != word]

@@ -82,6 +82,10 @@ class Classifier(ABC):
         """First-order estimates of each option's change to the log-odds against the label."""
         raise NotImplementedError
 
+    def features(self, inputs: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
+        """The input of the last layer, and the predicted classes. A model with gradients has these too."""
+        raise NotImplementedError
+
     def log_proba(self, inputs: Sequence[Hashable], fast: bool = False) -> np.ndarray:
         """Log-probabilities, inputs x classes, inside a session. Equal inputs are scored once."""
         if not inputs:

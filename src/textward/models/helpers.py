@@ -22,7 +22,7 @@ Span = tuple[int, int]
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
-def _pieces_in(offsets: Sequence[Span], span: Span) -> list[int]:
+def pieces_in(offsets: Sequence[Span], span: Span) -> list[int]:
     return [place for place, (_, end) in enumerate(offsets) if span[0] < end <= span[1]]
 
 
@@ -98,7 +98,7 @@ class MaskedLM(Helper):
         rows, offsets = self.tokenizer.encode_with_offsets(texts)
 
         def read(row: int, logits: torch.Tensor) -> list[list[str]]:
-            return [self._words(logits[_pieces_in(offsets[row], span)], items[row][2]) for span in spans[row]]
+            return [self._words(logits[pieces_in(offsets[row], span)], items[row][2]) for span in spans[row]]
 
         return self._map(rows, fast, read)
 
@@ -130,7 +130,7 @@ class LanguageModel(Helper):
         def read(row: int, logits: torch.Tensor) -> list[np.ndarray]:
             found = []
             for span, words in items[row][1]:
-                place = min(_pieces_in(offsets[row], span), default=0)
+                place = min(pieces_in(offsets[row], span), default=0)
                 ids = [int(unpack([pieces])[0]) for pieces in self.tokenizer.encode_words(words)]
                 values = logits[place - 1, ids].float().cpu().numpy()
                 found.append(values - values[0] if place else np.zeros(len(words)))
@@ -149,7 +149,7 @@ class EntityTagger(Helper):
 
         def read(row: int, logits: torch.Tensor) -> list[tuple[str, float]]:
             confidence, tags = (part.tolist() for part in logits.float().softmax(1).max(1))
-            firsts = [min(_pieces_in(offsets[row], span), default=None) for span in items[row][1]]
+            firsts = [min(pieces_in(offsets[row], span), default=None) for span in items[row][1]]
             return [("O", 1.0) if p is None else (self.model.config.id2label[tags[p]], confidence[p]) for p in firsts]
 
         return self._map(rows, fast, read)

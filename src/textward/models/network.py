@@ -6,6 +6,14 @@ import torch
 from torch import nn
 
 
+class Head(nn.Linear):
+    """The last layer. It works in float32, since logits in bfloat16 would have too few digits to rank edits."""
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        bias = None if self.bias is None else self.bias.float()
+        return nn.functional.linear(input.float(), self.weight.float(), bias)
+
+
 class Network(nn.Module):
     """Maps right-padded ids and their lengths to logits, which do not depend on the padding."""
 

@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ from torch import nn
 
 from textward.models.batching import run_padded
 from textward.models.classifier import Classifier, GainQuery, Precision, View
-from textward.models.network import Network
+from textward.models.network import Head, Network
 from textward.models.tokenizer import Row, Tokenizer, row_lengths, unpack
 from textward.storage import digest
 from textward.text import Swap, Swaps
@@ -57,11 +58,15 @@ class NeuralClassifier(Classifier):
     def device(self) -> torch.device:
         return self.network.embedding.weight.device
 
+    def weights_digest(self) -> str:
+        """Unlike the fingerprint, this does not depend on any library's version."""
+        digests = (
+            hashlib.sha256(weight.numpy(force=True).tobytes()).hexdigest() for weight in self.network.parameters()
+        )
+        return digest(sorted(digests))
+
     def fingerprint(self) -> str:
-        weights = hashlib.sha256()
-        for weight in self.network.state_dict().values():
-            weights.update(weight.cpu().numpy().tobytes())
-        return digest([weights.hexdigest(), self.network.config(), self.tokenizer.state(), self.labels])
+        return digest([self.weights_digest(), self.network.config(), self.tokenizer.state(), self.labels])
 
     def encode(self, texts: Sequence[str]) -> list[Row]:
         return self.tokenizer.encode(texts)
@@ -88,8 +93,12 @@ class NeuralClassifier(Classifier):
                 if isinstance(part, nn.RNNBase) and not part.dropout:
                     part.train()
             stack.callback(setattr, self, "_fast", self._fast)
-            if precision == "bfloat16":
-                self._fast = copy.deepcopy(self.network).requires_grad_(False).bfloat16()
+            # A detector's float32 session may open inside an attack's.
+            self._fast = (
+                copy.deepcopy(self.network).requires_grad_(False).bfloat16()
+                if precision == "bfloat16"
+                else self.network
+            )
             yield precision
 
     def _run(self, rows: Sequence[Row], work: Callable[[list[int], torch.Tensor, torch.Tensor], T]) -> list[T]:
@@ -104,6 +113,21 @@ class NeuralClassifier(Classifier):
 
         batches, logits = zip(*self._run(inputs, score), strict=True)
         return torch.cat(logits).cpu().double().log_softmax(1).numpy()[np.argsort(np.concatenate(batches))]
+
+    def features(self, inputs: Sequence[Row]) -> tuple[np.ndarray, np.ndarray]:
+        seen = threading.local()
+
+        @torch.no_grad()
+        def read(batch: list[int], ids: torch.Tensor, lengths: torch.Tensor) -> tuple[torch.Tensor, ...]:
+            predictions, states = self.network(ids, lengths).argmax(1), seen.states
+            if states.ndim == 3:  # a decoder scores every token, and keeps the last
+                states = states[torch.arange(len(batch)), lengths - 1]
+            return torch.tensor(batch), states.float().cpu(), predictions.cpu()
+
+        heads = [part for part in self.network.modules() if isinstance(part, Head)]
+        with heads[-1].register_forward_pre_hook(lambda _, given: setattr(seen, "states", given[0])):
+            rows, states, predictions = map(torch.cat, zip(*self._run(inputs, read), strict=True))
+        return states[rows.argsort()].numpy(), predictions[rows.argsort()].numpy()
 
     def gains(self, queries: Sequence[GainQuery]) -> list[np.ndarray]:
         rows, owners = zip(*(self.tokenizer.align(query.view, query.swaps) for query in queries), strict=True)

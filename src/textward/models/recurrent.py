@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from textward.models.network import Network
+from textward.models.network import Head, Network
 from textward.models.vocabulary import PAD
 
 
@@ -53,7 +53,7 @@ class RecurrentNetwork(Network):
         self.forwards = nn.ModuleList(nn.LSTM(size, hidden_size) for size in inputs)
         self.backwards = nn.ModuleList(nn.LSTM(size, hidden_size) for size in inputs if bidirectional)
         self.dropout = nn.Dropout(dropout)
-        self.head = nn.Linear(width, classes)
+        self.head = Head(width, classes)
 
     @property
     def embedding(self) -> nn.Embedding:
@@ -82,5 +82,4 @@ class RecurrentNetwork(Network):
         # a maximum, so the last backward outputs stay reversed.
         lowered = (~real).to(outputs[0].dtype)[:, :, None] * 2
         pooled = self.dropout(torch.cat([(output - lowered).amax(0) for output in outputs], dim=1))
-        # Logits in bfloat16 would have too few digits to rank edits.
-        return nn.functional.linear(pooled.float(), self.head.weight.float(), self.head.bias.float())
+        return self.head(pooled)

@@ -64,7 +64,7 @@ class Subwords:
 
     def align(self, view: View, swaps: Swaps) -> tuple[Row, np.ndarray]:
         encoding = self._backend.encode(_encodable(view.document.apply(swaps)))
-        starts, ends = np.array(view.document.spans_after(swaps)).T
+        starts, ends = np.array(view.document.spans_after(swaps) or [(len(view.document.text), 0)]).T
         # By its last character, since a piece may begin with the space before its word. Special tokens have none.
         last = np.array([end - 1 for _, end in encoding.offsets], int)
         words = np.searchsorted(starts, last, side="right") - 1

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from textward.errors import TextwardError
-from textward.models.network import Network
+from textward.models.network import Head, Network
 
 # What `classify` wants the next call of the embedding to return. Each thread has its own.
 _EMBEDDED: ContextVar[torch.Tensor | None] = ContextVar("embedded", default=None)
@@ -28,14 +28,6 @@ class FastLinear(nn.Linear):
         if scoring and input.is_cpu and input.dtype == torch.float32 and torch.backends.mkldnn.is_available():
             return torch.ops.mkldnn._linear_pointwise(input, self.weight, self.bias, "none", [], "")
         return super().forward(input)
-
-
-class _Head(nn.Linear):
-    """Logits in bfloat16 would have too few digits to rank edits."""
-
-    def forward(self, input: torch.Tensor) -> torch.Tensor:
-        bias = None if self.bias is None else self.bias.float()
-        return nn.functional.linear(input.float(), self.weight.float(), bias)
 
 
 def _inert(settings: Any) -> Any:
@@ -63,6 +55,12 @@ def make_config(settings: dict[str, Any]) -> Any:
     return CONFIG_MAPPING[kind].from_dict(_inert(settings))
 
 
+def config_of(transformer: Any) -> dict[str, Any]:
+    """Plain data for `make_config`."""
+    settings = json.loads(transformer.config.to_json_string(use_diff=False))
+    return {key: value for key, value in _inert(settings).items() if key != "transformers_version"}
+
+
 def cpu_batch_tokens(transformer: Any) -> int:
     """512 tokens suit a width of 768. A narrower model needs more to cover the overhead of a call."""
     return min(4096, max(512, 512 * 768 // getattr(transformer.config, "hidden_size", 768)))
@@ -78,7 +76,7 @@ class TransformerNetwork(Network):
         self.embedding.register_forward_hook(_substitute)
         for part in transformer.modules():
             if type(part) is nn.Linear:
-                part.__class__ = _Head if part.out_features == transformer.config.num_labels else FastLinear
+                part.__class__ = Head if part.out_features == transformer.config.num_labels else FastLinear
 
     @classmethod
     def from_config(cls, settings: dict[str, Any]) -> "TransformerNetwork":
@@ -89,8 +87,7 @@ class TransformerNetwork(Network):
         )
 
     def config(self) -> dict[str, Any]:
-        settings = json.loads(self.transformer.config.to_json_string(use_diff=False))
-        return {key: value for key, value in _inert(settings).items() if key != "transformers_version"}
+        return config_of(self.transformer)
 
     @property
     def embedding(self) -> nn.Embedding:

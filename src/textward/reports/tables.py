@@ -145,6 +145,46 @@ def _detection(record: Record) -> Table:
     return Table("Detection", columns, note)
 
 
+def _thresholds(record: Record) -> Table:
+    rows = [(d, attack, row) for d, attacks in record["detectors"].items() for attack, row in attacks.items()]
+    columns = {"Detector": [row[0] for row in rows], "Attack": [row[1] for row in rows]}
+    for title, key in (("TPR", "tpr"), ("FPR", "fpr"), ("F1", "f1"), ("Held", "guarded_accuracy")):
+        columns[title] = [number(row.get(key), ".2f") for *_, row in rows]
+    columns["TPR at FPR\n1, 5, 10%"] = [
+        " ".join(f"{v:.2f}" for v in row.get("tpr_at_fpr", {}).values()) or "-" for *_, row in rows
+    ]
+    note = "Held is the accuracy of model and detector together: the attack failed, or was flagged."
+    return Table("Detectors at their thresholds", columns, note, labels=2)
+
+
+def _detectors(record: Record) -> Table:
+    rows = record["detection"].values()
+    columns = {
+        "Detector": list(record["detection"]),
+        "Clean, right and not flagged, %": [estimate(row, "guarded_clean_accuracy") for row in rows],
+        "ms a text": [f"{1000 * row['seconds_per_text']:.3g}" for row in rows],
+    }
+    for attack in dict.fromkeys(attack for row in rows for attack in row.get("adaptive", ())):
+        columns[f"Adaptive {attack}, success, %"] = [
+            estimate(row.get("adaptive", {}).get(attack, {}), "success_rate") for row in rows
+        ]
+    note = "An adaptive attack knows the detector" + (
+        "." if len(columns) > 3 else ", and can do far better: see the option adaptive."
+    )
+    return Table("What detectors cost", columns, note)
+
+
+def _calibration(record: Record) -> Table:
+    rows = record["calibration"].values()
+    columns = {
+        "Detector": list(record["calibration"]),
+        "Threshold": [f"{row['threshold']:.4g}" for row in rows],
+        "Set for": ["best F1" if row["threshold_by"] == "f1" else f"FPR {100 * row['fpr']:g}%" for row in rows],
+        "Clean texts": [f"{row['clean_count']:,}" for row in rows],
+    }
+    return Table("Calibration", columns, "model.ckpt holds these. `textward evaluate` measures them on other texts.")
+
+
 def data_summary(record: Record) -> str:
     data = record["data"]
     rows = ", ".join(
@@ -156,12 +196,15 @@ def data_summary(record: Record) -> str:
 
 
 def tables(record: Record) -> list[Table]:
-    parts = {
-        "training": _training,
-        "clean_accuracy": _accuracy,
-        "transfer": _transfer,
-        "attacks": _attacks,
-        "imported": _imported,
-        "detectors": _detection,
-    }
-    return [draw(record) for key, draw in parts.items() if key in record]
+    parts = [
+        ("training", _training),
+        ("clean_accuracy", _accuracy),
+        ("transfer", _transfer),
+        ("attacks", _attacks),
+        ("imported", _imported),
+        ("detectors", _detection),
+        ("detection", _thresholds),
+        ("detection", _detectors),
+        ("calibration", _calibration),
+    ]
+    return [draw(record) for key, draw in parts if record.get(key) is not None]

@@ -53,7 +53,7 @@ def cards(record: Record) -> list[Card]:
 
 def verdict(record: Record) -> str:
     if "worst_case" not in record:
-        return "This model was trained but not evaluated."
+        return "This run did not evaluate the model."
     worst = record["worst_case"]
     text = (
         f"The model is right on {record['clean_accuracy']:.1%} of clean texts, and on "

@@ -1,0 +1,72 @@
+"""Frequency-guided word substitution."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from textward.data import Split
+from textward.detectors.base import Detector, Finding
+from textward.detectors.importance import confidence_lost
+from textward.lexicons import wordnet
+from textward.lexicons.counts import WordCounts, hashes
+from textward.settings import Share
+from textward.text import Swap
+
+_PERCENTILES = (0.5, 0.7, 0.8, 0.9, 0.95)
+
+
+@dataclass(kw_only=True, eq=False)
+class FGWS(Detector):
+    """Mozes et al., EACL 2021.
+
+    Rare words become their commonest synonym, and the score is the confidence that this costs. The synonyms are
+    WordNet's alone, where the paper adds GloVe neighbours.
+
+    Args:
+        rare: a word is rare unless it is commoner than this share of the distinct words. None: 0.9, or, given
+            attacked texts, what best sets them apart.
+    """
+
+    learns = True
+
+    rare: Share | None = None
+
+    @property
+    def wants_attacks(self) -> bool:
+        return self.rare is None or super().wants_attacks
+
+    def learn(self, training: Split, progress: str | None) -> None:
+        self._counts = WordCounts.of(training.texts)
+        self._limit = self._counts.frequency_at(0.9 if self.rare is None else self.rare)
+
+    def tune(self, clean: list[str], adversarial: list[str] | None, progress: str | None) -> np.ndarray:
+        def separation(limit: float) -> float:
+            self._limit = limit
+            return np.sign(self.score(adversarial or [])[:, None] - self.score(clean[: len(adversarial or [])])).mean()
+
+        if adversarial and self.rare is None:
+            self._limit = max(dict.fromkeys(map(self._counts.frequency_at, _PERCENTILES)), key=separation)
+        return self.score(clean, progress)
+
+    def _swaps(self, words: list[str]) -> list[Swap]:
+        swaps, frequencies = [], self._counts.frequency(hashes(words))
+        for index in np.flatnonzero(frequencies <= self._limit).tolist():
+            if synonyms := wordnet().candidates(words[index]):
+                found = self._counts.frequency(hashes(synonyms))
+                if found.max() > frequencies[index]:
+                    swaps.append((index, synonyms[found.argmax()]))
+        return swaps
+
+    def inspect_batch(self, texts: list[str]) -> list[Finding]:
+        views = [self.model.view(text) for text in texts]
+        swaps = [self._swaps(view.words) for view in views]
+        mended = [view.document.apply(made) for view, made in zip(views, swaps, strict=True)]
+        scores = confidence_lost(self.model, texts, mended)
+        return [Finding(score, list(dict(made))) for score, made in zip(scores, swaps, strict=True)]
+
+    def memory(self) -> dict[str, Any]:
+        return {"counts": self._counts.state(), "limit": self._limit}
+
+    def recall(self, memory: dict[str, Any]) -> None:
+        self._counts, self._limit = WordCounts.from_state(memory["counts"]), memory["limit"]

@@ -1,0 +1,143 @@
+"""Our detector: undo the words that do not fit, and see what is left of the prediction."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from textward.data import Split
+from textward.detectors.base import Detector, Finding
+from textward.lexicons import typos, wordnet
+from textward.lexicons.counts import WordCounts, hashes, padded_hashes, raw_hashes
+from textward.models import View
+from textward.models.classifier import GainQuery
+from textward.text import Swap, Swaps
+from textward.text.scanner import fold, match_case
+
+_LIKELIER = 2.0  # by how much, in log-probability, a word must fit better to be restored
+_MISSPELT = 10  # a word seen more often than this is not taken for a typo
+_WEIGHTS = np.array([1.0, 0.6, 1.3, 0.3])  # of the four signals, each in standard deviations of clean texts
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """What the word counts say of a text."""
+
+    view: View
+    options: list[Swap]  # restorations
+    gains: np.ndarray  # how much better each fits
+    surprise: float  # the mean, over words that are not stop words
+    evidence: np.ndarray  # for each class
+
+
+def _margins(log_proba: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """The log-odds of a class in each row."""
+    own = np.arange(log_proba.shape[1]) == classes[:, None]
+    return log_proba[own] - np.logaddexp.reduce(np.where(own, -np.inf, log_proba), axis=1)
+
+
+def _strongest(options: list[Swap], merits: np.ndarray) -> Swaps:
+    """For each word, its option with the highest positive merit. The best come first."""
+    chosen: dict[int, str] = {}
+    for place in np.argsort(-merits, kind="stable")[: (merits > 0).sum()]:
+        chosen.setdefault(*options[place])
+    return tuple(chosen.items())
+
+
+@dataclass(kw_only=True, eq=False)
+class Restore(Detector):
+    """Descends from FGWS (Mozes et al., EACL 2021).
+
+    A word is restored where a synonym or a respelling fits its neighbours far better: once for all such words, and,
+    given gradients, once for only those that would weaken the prediction. Four signals add up: how little of the margin
+    is left, how much was lost, how little the text's familiar word pairs support the predicted class, and how
+    surprising its words are. The last two need no lexicon, so they hold against synonyms that WordNet lacks.
+    """
+
+    learns = True
+
+    def learn(self, training: Split, progress: str | None) -> None:
+        self._adopt(WordCounts.of(training.texts, training.labels, len(self.model.labels)))
+        self._centre, self._scale = np.zeros(len(_WEIGHTS)), np.ones(len(_WEIGHTS))
+
+    def _adopt(self, counts: WordCounts) -> None:
+        self._counts, self._origins = counts, lru_cache(maxsize=1 << 16)(self._find_origins)
+
+    def _find_origins(self, word: str) -> tuple[list[str], np.ndarray]:
+        """The words of the corpus that `word` may have replaced, and their hashes."""
+        if word in wordnet().stop_words:
+            return [], hashes([])
+        synonyms = wordnet().synonyms(word)
+        own, *seen = self._counts.frequency(hashes([word, *synonyms]))
+        found = [synonym for synonym, count in zip(synonyms, seen, strict=True) if count]
+        if own <= _MISSPELT and 3 <= len(word) <= 20:
+            slips = typos.all_slips(word)
+            found += [
+                slips[place] for place in np.flatnonzero(self._counts.frequency(raw_hashes(slips)) >= max(3, 20 * own))
+            ]
+        return found, hashes(found)
+
+    def _read(self, text: str) -> _Reading:
+        view = self.model.view(text)
+        words, row = list(map(fold, view.words)), padded_hashes(view.document.tokens)
+        places = np.array(view.document.places[: view.visible], int)  # in the row, these are the tokens before
+        fit = self._counts.fit(row[places], row[places + 1], row[places + 2])
+        origins = list(map(self._origins, words))
+        owners = np.repeat(np.arange(len(words)), [len(found) for found, _ in origins] or 0)
+        offered = np.concatenate([row[:0], *(found for _, found in origins)])
+        gains = self._counts.fit(row[places[owners]], offered, row[places[owners] + 2]) - fit[owners]
+        kept, names = np.flatnonzero(gains > _LIKELIER), [name for found, _ in origins for name in found]
+        options = [
+            (index, match_case(names[place], view.document.words[index]))
+            for place, index in zip(kept, owners[kept].tolist(), strict=True)
+        ]
+        content = fit[[word not in wordnet().stop_words for word in words]] if words else fit
+        evidence = self._counts.class_evidence(row) / np.sqrt(len(row))
+        return _Reading(view, options, gains[kept], -content.mean() if len(content) else 0.0, evidence)
+
+    def _signals(self, texts: list[str]) -> tuple[np.ndarray, list[Swaps]]:
+        """Texts x signals, and the restorations that name each text's suspect words."""
+        readings = list(map(self._read, texts))
+        log_proba = self.model.log_proba([self.model.encode_variants(reading.view, [()])[0] for reading in readings])
+        predicted = log_proba.argmax(1)
+        rounds = [[_strongest(reading.options, reading.gains) for reading in readings]]
+        if self.model.has_gradients:
+            rows = [row for row, reading in enumerate(readings) if reading.options]
+            queries = [GainQuery(readings[row].view, (), int(predicted[row]), readings[row].options) for row in rows]
+            rounds.append([()] * len(texts))
+            for row, drops in zip(rows, self.model.gains(queries) if rows else (), strict=True):
+                rounds[1][row] = _strongest(readings[row].options, drops * readings[row].gains.clip(max=6))
+        inputs = [
+            self.model.encode_variants(r.view, [swaps])[0]
+            for made in rounds
+            for r, swaps in zip(readings, made, strict=True)
+        ]
+        left = _margins(self.model.log_proba(inputs), np.tile(predicted, len(rounds))).reshape(len(rounds), -1).mean(0)
+        evidence = np.array([reading.evidence for reading in readings])
+        own = np.arange(evidence.shape[1]) == predicted[:, None]
+        support = evidence[own] - np.where(own, -np.inf, evidence).max(1)
+        surprise = [reading.surprise for reading in readings]
+        return np.column_stack([-left, _margins(log_proba, predicted) - left, -support, surprise]), rounds[-1]
+
+    def _combined(self, signals: np.ndarray) -> np.ndarray:
+        return (signals - self._centre) / self._scale @ _WEIGHTS
+
+    def inspect_batch(self, texts: list[str]) -> list[Finding]:
+        signals, restored = self._signals(texts)
+        return [
+            Finding(score, list(dict(swaps)))
+            for score, swaps in zip(self._combined(signals).tolist(), restored, strict=True)
+        ]
+
+    def tune(self, clean: list[str], adversarial: list[str] | None, progress: str | None) -> np.ndarray:
+        signals = np.array(self.in_batches(clean, lambda texts: list(self._signals(texts)[0]), progress))
+        self._centre, self._scale = signals.mean(0), np.where(signals.std(0) > 1e-6, signals.std(0), 1.0)
+        return self._combined(signals)
+
+    def memory(self) -> dict[str, Any]:
+        return {"counts": self._counts.state(), "centre": self._centre.tolist(), "scale": self._scale.tolist()}
+
+    def recall(self, memory: dict[str, Any]) -> None:
+        self._adopt(WordCounts.from_state(memory["counts"]))
+        self._centre, self._scale = np.array(memory["centre"]), np.array(memory["scale"])

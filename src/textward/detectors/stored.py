@@ -1,0 +1,63 @@
+"""Fitted detectors inside a checkpoint, tied to its weights."""
+
+import json
+from typing import Any
+
+from textward.detectors.base import Detector
+from textward.errors import TextwardError, first_line, unknown
+from textward.models import Classifier
+from textward.models.neural import NeuralClassifier
+
+FORMAT_VERSION = 1
+
+
+def names(model: Classifier) -> list[str]:
+    return list(getattr(model, "extras", {}).get("detectors", {}))
+
+
+def storable(detector: Detector) -> bool:
+    """A checkpoint never names code to import, so it holds only textward's own detectors."""
+    return isinstance(detector.model, NeuralClassifier) and Detector.built_in().get(detector.name) is type(detector)
+
+
+def store(detector: Detector) -> None:
+    """Put a fitted detector among its model's extras, which the model's next checkpoint will hold."""
+    model = detector.model
+    if not (storable(detector) and isinstance(model, NeuralClassifier)):
+        raise TextwardError(
+            "Only textward's own detectors can be saved, and only with a model that is not a black box."
+        )
+    if detector.threshold is None:
+        raise TextwardError("The detector has no threshold yet. Call fit first.")
+    model.extras.setdefault("detectors", {})[detector.name] = {
+        "format_version": FORMAT_VERSION,
+        "weights": model.weights_digest(),
+        "settings": json.loads(json.dumps(detector.settings(), default=str)),
+        "threshold": detector.threshold,
+        "spread": detector.spread,
+        "memory": detector.memory(),
+    }
+
+
+def stored(model: Any, name: str | None = None) -> Detector:
+    """The detector of that name, or the first."""
+    if not (known := names(model)):
+        raise TextwardError("The model has no calibrated detector. Make one with `textward calibrate checkpoint=...`.")
+    if name is not None and name not in known:
+        raise unknown("calibrated detector", name, known)
+    state = model.extras["detectors"][name or known[0]]
+    try:
+        if state["format_version"] > FORMAT_VERSION:
+            raise TextwardError(
+                "The checkpoint's detector has a newer format than this textward reads. Upgrade textward."
+            )
+        if state["weights"] != model.weights_digest():
+            raise TextwardError("The detector was calibrated for other weights. Run `textward calibrate` again.")
+        detector = Detector.built_in()[name or known[0]](model, **state["settings"])
+        detector.recall(state["memory"])
+    except (KeyError, TypeError, AttributeError, RuntimeError) as error:
+        raise TextwardError(
+            f"The checkpoint's detector is damaged ({first_line(error)}). Calibrate it again."
+        ) from error
+    detector.threshold, detector.spread, detector.learned = state["threshold"], state["spread"], True
+    return detector
