@@ -1,1 +1,1 @@
-_target_: textward.commands.tracking.WeightsAndBiases
+_target_: textward.commands.weights_and_biases.WeightsAndBiases

@@ -5,7 +5,7 @@ from sklearn.metrics import roc_auc_score
 
 import textward
 from textward.callbacks import DetectionCallback
-from textward.commands.tracking import History
+from textward.commands.history import History
 from textward.datamodules import TextDataModule
 from textward.evaluation.detection import attacked_and_clean
 from textward.lightning_modules import RecurrentModule

@@ -103,10 +103,11 @@ class Audit:
         }
 
     def robustness(self) -> dict[str, Any]:
+        single = [attack for attack in (*self.attacks, *self.stages) if not isinstance(attack, Cascade)]
         return {
             **rate(self.correct).fields("clean_accuracy"),
             **self._figures(self.runs),
-            "warnings": warnings(self.model, [*self.attacks, *self.stages], self.runs)
+            "warnings": warnings(self.model, single, self.runs)
             + [
                 f"{name} needs gradients, which a black box does not give, so it was left out."
                 for name in self.left_out
