@@ -54,8 +54,8 @@ def main() -> None:
         peer = "pwws" if recipe == "guided" else recipe
         if peer not in peers:
             peers[peer] = run_textattack(Attack.choose_one(peer, **settings).make(), wrapper, split, options.seconds)
-        theirs, their_queries, baseline = peers[peer]
-        texts = split.take(range(len(theirs)))
+        by_row, their_queries, baseline = peers[peer]
+        texts, theirs = split.take(by_row), list(by_row.values())
         for precision in precisions:
             textward.attack(model, warm_up.texts, warm_up.labels, recipe, precision=precision, **settings)
             tagging._tag.cache_clear()

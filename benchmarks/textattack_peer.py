@@ -1,9 +1,10 @@
 """TextAttack's recipes, handed the lexicon and the helper models that ours use, with its downloads switched off."""
 
+import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 from unittest import mock
 
@@ -118,21 +119,32 @@ def build(ours: Any, wrapper: Any) -> Any:
     return attack
 
 
-def run_textattack(ours: Attack, wrapper: Any, split: Split, limit: float) -> tuple[list[Outcome], float, float]:
-    """Outcomes, mean queries and seconds, for as many texts as begin within `limit` seconds. Loading is not timed."""
-    attack, results = build(ours, wrapper), []
+def _give_up(*_: Any) -> None:
+    raise TimeoutError
+
+
+def run_textattack(ours: Attack, wrapper: Any, split: Split, limit: float) -> tuple[dict[int, Outcome], float, float]:
+    """Outcomes by row, mean queries and seconds, for the texts that begin within `limit` seconds.
+
+    Loading is not timed. A text that alone takes over `limit` is left out: its BERT-Attack can take hours on a long word.
+    """
+    attack, results, seconds = build(ours, wrapper), {}, 0.0
     textattack.shared.utils.set_seed(0)
     attack.goal_function.target_max_score = None
     for label in set(split.labels):
         attack.attack("a good film to warm up with", label)
-    right = wrapper(split.texts).argmax(1) == split.labels
-    start = time.perf_counter()
-    for text, label, attackable in zip(split.texts, split.labels, right, strict=True):
+    signal.signal(signal.SIGALRM, _give_up)
+    for row, right in enumerate(wrapper(split.texts).argmax(1) == split.labels):
         # With a target score, TextAttack would also work on texts that are already misclassified.
-        attack.goal_function.target_max_score = ours.target_score if attackable else None
-        results.append(attack.attack(text, label))
-        if (seconds := time.perf_counter() - start) > limit:
+        attack.goal_function.target_max_score = ours.target_score if right else None
+        start = time.perf_counter()
+        with suppress(TimeoutError):
+            signal.alarm(int(min(limit, 10**6)) + 1)
+            results[row] = attack.attack(split.texts[row], split.labels[row])
+            signal.alarm(0)
+            seconds += time.perf_counter() - start
+        if seconds > limit:
             break
-    outcomes = [_OUTCOMES[type(result).__name__] for result in results]
-    queries = [r.num_queries for r, outcome in zip(results, outcomes, strict=True) if outcome != Outcome.MISCLASSIFIED]
+    outcomes = {row: _OUTCOMES[type(result).__name__] for row, result in results.items()}
+    queries = [results[row].num_queries for row in results if outcomes[row] != Outcome.MISCLASSIFIED]
     return outcomes, float(np.mean(queries)), seconds

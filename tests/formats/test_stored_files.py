@@ -26,3 +26,10 @@ def test_results_and_attack_logs_open(tmp_path):
     assert sum(result.succeeded for result in results) == record["attacks"]["pwws"]["outcomes"]["success"] > 0
     write_report({"run": record}, tmp_path / "report.html")
     assert f"{record['clean_accuracy']:.1%}" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("name", "expected"), json.loads((V1 / "detectors.json").read_text()).items())
+def test_a_stored_detector_gives_the_scores_it_gave(name, expected):
+    detector = textward.Guard(V1 / "detectors.ckpt", name).detector
+    assert detector.threshold == expected["threshold"]
+    np.testing.assert_allclose(detector.score(expected["scores"]), list(expected["scores"].values()), atol=1e-3)

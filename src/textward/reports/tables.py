@@ -63,15 +63,17 @@ def _accuracy(record: Record) -> Table:
             f"{100 * figures['worst_case']['curve_area']:.1f}",
         ]
 
-    names = ["clean", *(f"under {name}" for name in record["attacks"]), "worst case", "mean over edit budgets"]
+    whole = record["worst_case"]["accuracy_under_attack_count"]
+    counts = {name: row["accuracy_under_attack_count"] for name, row in record["attacks"].items()}
+    under = (f"under {name}" if count == whole else f"  {name}, first {count:,}" for name, count in counts.items())
+    names = ["clean", *under, "worst case", "mean over edit budgets"]
     columns = {"Accuracy, %": names, "This model": column(record)}
     note = (
         f"{record['clean_accuracy_count']:,} clean and {record['worst_case']['accuracy_under_attack_count']:,} "
         f"attacked {record['data']['split']} texts; 95% intervals in brackets."
     )
-    counts = {row["accuracy_under_attack_count"] for row in record["attacks"].values()}
-    if len(counts) > 1:
-        note += f" Each stage of the cascade was also run alone, on the first {min(counts):,}."
+    if min(counts.values()) < whole:
+        note += " Each stage of the cascade was also run alone, on fewer texts."
     if victim := record.get("victim"):
         columns["Plain victim"] = column(victim)
         note += f" Paired with the victim: clean {p_value(victim['clean_p_value'])},"
