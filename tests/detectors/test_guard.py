@@ -146,8 +146,9 @@ def test_calibrate_then_evaluate_then_predict(cli, checkpoint_path, model, mr):
     with Path("out.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert [row["id"] for row in rows] == ["007", "8", "9"] and rows[0]["Review"] == "'=cmd, a fine film"
-    expected = guard(["=cmd, a fine film", "", "a grreat and bautiful moive"])
-    assert [float(row["suspicion"]) for row in rows] == pytest.approx([verdict.suspicion for verdict in expected])
+    expected = guard(["=cmd, a fine film", "a grreat and bautiful moive"])
+    assert not rows[1]["prediction"]
+    assert [float(row["suspicion"]) for row in rows[::2]] == pytest.approx([verdict.suspicion for verdict in expected])
     first = json.loads(Path("out.jsonl").read_text().splitlines()[0])
     assert first == {
         "id": "007",

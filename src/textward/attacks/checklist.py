@@ -63,6 +63,8 @@ class _Invariants(Source):
     def _at(self, context: Context, index: int, kind: str, next_kind: str) -> list[str]:
         word = context.document.words[index]
         key, pool = fold(word), []
+        if not word.isalpha():  # a possessive would lose its ending
+            kind = "O"
         if kind.endswith("PER"):
             pool = _names()["first" if kind == "B-PER" else "last"]
         elif kind == "B-LOC" and next_kind != "I-LOC":

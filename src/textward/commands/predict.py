@@ -69,8 +69,8 @@ def run(request: Request) -> Path:
         writer = csv.writer(file)
         if as_csv:
             writer.writerow(map(for_spreadsheet, [*header, *added]))
-        for (cells, _), verdict in zip(rows, guard.stream(text for _, text in texts), strict=True):
-            results = astuple(verdict)[: len(added)]
+        for (cells, text), verdict in zip(rows, guard.stream(text for _, text in texts), strict=True):
+            results = astuple(verdict)[: len(added)] if text else (None,) * len(added)
             if as_csv:
                 kept = (cell if isinstance(cell, str) else cell_text(cell) for cell in cells)
                 writer.writerow(
@@ -79,7 +79,7 @@ def run(request: Request) -> Path:
             else:
                 record = dict(zip([*header, *added], [*(None if c != c else c for c in cells), *results], strict=True))
                 file.write(json.dumps(record, ensure_ascii=False, default=str) + "\n")
-            count, flagged = count + 1, flagged + bool(verdict.flagged)
+            count, flagged = count + bool(text), flagged + bool(text and verdict.flagged)
             bar.update()
     flags = f", of which {guard.detector.name} flagged {flagged:,}" if guard.detector else ""
     print(f"Wrote {count:,} texts{flags}, to {output}")
