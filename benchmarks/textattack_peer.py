@@ -126,7 +126,7 @@ def _give_up(*_: Any) -> None:
 def run_textattack(ours: Attack, wrapper: Any, split: Split, limit: float) -> tuple[dict[int, Outcome], float, float]:
     """Outcomes by row, mean queries and seconds, for the texts that begin within `limit` seconds.
 
-    Loading is not timed. A text that alone takes over `limit` is left out: its BERT-Attack can take hours on a long word.
+    Loading is not timed. A text that alone takes over `limit` is left out: BERT-Attack stalls on long words.
     """
     attack, results, seconds = build(ours, wrapper), {}, 0.0
     textattack.shared.utils.set_seed(0)

@@ -12,7 +12,7 @@ from sklearn.metrics import f1_score
 import textward
 from textward import TextwardError
 from textward.detectors.thresholds import at_false_positive_rate, best_f1
-from textward.lexicons.counts import WordCounts, hashes, padded_hashes
+from textward.lexicons.counts import WordCounts, hashes
 from textward.models.tokenizer import pad
 from textward.text.scanner import tokens
 
@@ -116,11 +116,12 @@ def test_fgws_by_hand():
     assert finding.score == pytest.approx(sigmoid(2) - sigmoid(-1)) and finding.suspects == [2]
 
 
-def test_word_counts_make_a_distribution_and_hold_no_text(sample):
+def test_word_counts_by_hand_and_hold_no_text(sample):
+    # With the edges there are 6 tokens. `a` occurs twice and has two followers; `b` occurs once and has one.
+    chance, lift = 1.5 / 6, (0.25 / (1.5 / 6) + 0.75 * 2 + 1) / 3
+    fit = WordCounts.of(["a b", "a c"]).fit(*(hashes([word]) for word in "abc"))
+    assert fit == pytest.approx([math.log(chance * lift * (0.75 + 1) / 2)])
     counts = WordCounts.of(sample.texts)
-    words = np.unique(np.concatenate([padded_hashes(tokens(text)) for text in sample.texts]))
-    after = counts.association(hashes(["the"] * len(words)), words) + counts.log_probability(words)
-    assert np.exp(after).sum() == pytest.approx(1, abs=0.25)  # a little is kept for words never seen
     assert counts.frequency(hashes(["The", "zzz"])).tolist() == [sum(tokens(t).count("the") for t in sample.texts), 0]
     assert all(part.dtype == torch.int32 for table in counts.state().values() for part in table)
 

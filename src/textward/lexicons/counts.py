@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -43,8 +43,14 @@ class _Table:
     values: np.ndarray  # a row for each
 
     def __getitem__(self, keys: np.ndarray) -> np.ndarray:
-        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        return self.values[places] * (self.keys[places] == keys)[:, None]
+        order = keys.argsort()  # searching in order stays in the CPU's cache
+        places = np.empty_like(order)
+        places[order] = self.keys[:-1].searchsorted(keys[order])
+        return self.values.take(places, 0) * (self.keys.take(places) == keys)[:, None]
+
+    @cached_property
+    def totals(self) -> "_Table":
+        return _Table(self.keys, self.values.sum(1, keepdims=True, dtype=np.int32))
 
     @classmethod
     def count(cls, keys: np.ndarray, columns: np.ndarray, width: int) -> Self:
@@ -73,23 +79,22 @@ class WordCounts:
         )
 
     def frequency(self, words: np.ndarray) -> np.ndarray:
-        return self._words[words].sum(1)
+        return self._words.totals[words][:, 0]
 
     def frequency_at(self, share: float) -> float:
         """The frequency that this share of the distinct words do not exceed."""
         return float(np.quantile(self._words.values.sum(1), share))
 
-    def log_probability(self, words: np.ndarray) -> np.ndarray:
-        return np.log((self.frequency(words) + 0.5) / self._total)
-
-    def association(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """The log of how much likelier `second` is after `first` than anywhere."""
-        seen = (self._pairs[_pair(first, second)].sum(1) - _DISCOUNT).clip(min=0) / np.exp(self.log_probability(second))
-        return np.log((seen + _DISCOUNT * self._followers[first][:, 0] + 1) / (self.frequency(first) + 1))
-
     def fit(self, before: np.ndarray, words: np.ndarray, after: np.ndarray) -> np.ndarray:
         """The log-probability of each word between its neighbours, up to a term that depends on them alone."""
-        return self.log_probability(words) + self.association(before, words) + self.association(words, after)
+        trios = np.concatenate([before, words, after])
+        firsts, seconds = slice(2 * len(words)), slice(len(words), None)
+        frequency = self.frequency(trios)
+        chance = (frequency[seconds] + 0.5) / self._total
+        seen = np.maximum(self._pairs.totals[_pair(trios[firsts], trios[seconds])][:, 0] - _DISCOUNT, 0)
+        # How much likelier the second of a pair is after the first than anywhere.
+        lift = (seen / chance + _DISCOUNT * self._followers[trios[firsts]][:, 0] + 1) / (frequency[firsts] + 1)
+        return np.log(chance[: len(words)] * lift[: len(words)] * lift[len(words) :])
 
     def class_evidence(self, row: np.ndarray) -> np.ndarray:
         """Naive Bayes log-likelihoods for each class, from a padded text's distinct pairs of words."""
