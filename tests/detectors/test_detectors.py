@@ -117,8 +117,8 @@ def test_fgws_by_hand():
 
 
 def test_word_counts_by_hand_and_hold_no_text(sample):
-    # With the edges there are 6 tokens. `a` occurs twice and has two followers; `b` occurs once and has one.
-    chance, lift = 1.5 / 6, (0.25 / (1.5 / 6) + 0.75 * 2 + 1) / 3
+    # The 6 tokens, with edges, count as 7. `a` occurs twice and has two followers; `b` occurs once and has one.
+    chance, lift = 1.5 / 7, (0.25 / (1.5 / 7) + 0.75 * 2 + 1) / 3
     fit = WordCounts.of(["a b", "a c"]).fit(*(hashes([word]) for word in "abc"))
     assert fit == pytest.approx([math.log(chance * lift * (0.75 + 1) / 2)])
     counts = WordCounts.of(sample.texts)
