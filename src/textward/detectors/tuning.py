@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 _PASSAGE = 64  # words
 _BATCH = 16
+_NEW_RATE = 1e-2  # for weights that start from nothing, which at a fine-tuning rate would barely move
 
 
 def passages(document: Document, visible: int) -> list[tuple[int, int]]:
@@ -83,7 +84,9 @@ class Tuned:
         """AdamW with a falling rate, on batches of neighbouring `examples`, which should be in order of length."""
         batches = [examples[start : start + _BATCH] for start in range(0, len(examples), _BATCH)] * epochs
         Random(torch.initial_seed()).shuffle(batches)
-        optimizer = torch.optim.AdamW([*self.network.parameters(), *extra], rate, fused=True)
+        optimizer = torch.optim.AdamW(
+            [{"params": self.network.parameters()}, {"params": extra, "lr": _NEW_RATE}], rate, fused=True
+        )
         schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, len(batches))
         mixed = self.network.device.type == "cpu" and cpu_has_bfloat16()
         self.network.train()
