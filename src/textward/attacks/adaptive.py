@@ -12,7 +12,7 @@ MAX_RATE = 0.2
 
 def adaptive(attack: Attack, watch: Watch) -> Attack:
     """`attack`, made to stay under a threshold and to change at most 20% of words (TextDefense, section 6.1)."""
-    if type(attack).run_alone is not Attack.run_alone:
+    if not attack.native:
         raise TextwardError(f"The {attack.name} attack cannot be made adaptive. Use a native recipe.")
     if isinstance(attack, Cascade):  # `standard` is frozen, and this is no longer it
         attack = Cascade(**{name: value for name, value in attack.settings().items() if name != "version"})

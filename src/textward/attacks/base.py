@@ -115,6 +115,11 @@ class Attack(Method):
         """For an attack that the runner cannot drive: its results for these indices, texts and labels."""
         return None
 
+    @property
+    def native(self) -> bool:
+        """Whether the runner drives it."""
+        return type(self).run_alone is Attack.run_alone
+
     def suits(self, model: Classifier) -> bool:
         return model.has_gradients or not self.needs_gradients
 

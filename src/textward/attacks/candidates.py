@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from textward.attacks.context import BLOCK, Asking, Context
-from textward.lexicons import typos, wordnet
+from textward.lexicons import WordNet, typos, wordnet
 from textward.lexicons.neighbours import MOST, Neighbours
 from textward.models.helpers import MaskedLM
 from textward.text import Swaps
@@ -36,7 +36,7 @@ class Source:
 
 
 class Synonyms(Source):
-    name = "wordnet-3.0"
+    name = WordNet.name
 
     def covers(self, word: str) -> bool:
         return bool(wordnet().candidates(word))

@@ -20,9 +20,7 @@ class Cascade(Attack):
     def parts(self) -> list[Attack]:
         shared = {field.name: getattr(self, field.name) for field in dataclasses.fields(Attack)}
         parts = [part.make() for part in Attack.choose(list(self.attacks), "attack.", **shared)]
-        if not parts or any(
-            isinstance(part, Cascade) or type(part).run_alone is not Attack.run_alone for part in parts
-        ):
+        if not parts or any(isinstance(part, Cascade) or not part.native for part in parts):
             raise TextwardError("A cascade takes textward's own recipes, as in attack.attacks=[guided,pwws].")
         return parts
 

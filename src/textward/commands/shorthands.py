@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from textward.attacks.standard import FREE
 from textward.errors import TextwardError
 
 # Where a job may name an attack, besides `attack` itself.
@@ -30,6 +31,6 @@ def expand(config: dict[str, Any], choices: Mapping[str, str]) -> dict[str, Any]
         if not (default and named):
             config["attack"] = _with(config["attack"], lexicon=lexicon["path"])
     # The default is `standard`, which fixes its settings. A user who changes one gets the same stages, by another name.
-    if default and config["attack"].keys() - {"name", "precision", "version"}:
+    if default and config["attack"].keys() - {"name", *FREE}:
         config["attack"] = config["attack"] | {"name": "cascade"}
     return config
