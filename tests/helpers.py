@@ -33,11 +33,11 @@ def bag_of_words(weights, bias=0.0, calls=None):
     return textward.from_callable(predict, LABELS)
 
 
-def untrained(texts, max_length=50, bidirectional=True, labels=LABELS):
+def untrained(texts, max_length=50, bidirectional=True, labels=LABELS, pooling="max"):
     torch.manual_seed(0)
     vocabulary = Vocabulary.build(texts, 1000, 1, max_length)
     return NeuralClassifier(
-        RecurrentNetwork(len(vocabulary), len(labels), 8, 8, 2, bidirectional, 0.3), vocabulary, labels
+        RecurrentNetwork(len(vocabulary), len(labels), 8, 8, 2, bidirectional, 0.3, pooling), vocabulary, labels
     )
 
 

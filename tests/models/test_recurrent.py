@@ -88,3 +88,20 @@ def test_gradient_queries_suit_cudnn_and_leave_no_trace(precision):
 def test_the_vocabulary_holds_no_addresses_or_long_numbers():
     text = "write to ann@mail.example or @ann on https://a.example/x, call 5550123456, 10/10"
     assert set(Vocabulary.build([text] * 2, 100, 2, 50).words) == {"write", "to", "or", "on", "call", "10/10"}
+
+
+@pytest.mark.parametrize(
+    ("bidirectional", "pooling", "most"), [(True, "max", 0.85), (True, "sum", 0.85), (False, "max", 0.6)]
+)
+def test_variants_of_one_text_share_work_and_keep_their_scores(bidirectional, pooling, most):
+    model = untrained(TEXTS, bidirectional=bidirectional, pooling=pooling, max_length=400)
+    network, view, read = model.network.eval(), model.view(" ".join(TEXTS * 6)), []
+    variants = [((index, new),) for index in range(52, 56) for new in ("dull", "", "fine cast")]
+    ids, lengths = pad(model.encode_variants(view, [(), *variants]), 0)
+    for lstm in (*network.forwards, *network.backwards):
+        lstm.register_forward_pre_hook(lambda _, given: read.append(given[0][:, :, 0].numel()))
+    unshared, whole = network.classify(network.embed(ids), ids, lengths), sum(read)
+    torch.testing.assert_close(network(ids, lengths), unshared, atol=1e-6, rtol=0)
+    assert sum(read) - whole < most * whole
+    copies = ids[:1, :96].expand(8, -1), torch.full([8], 96)
+    torch.testing.assert_close(network(*copies), network(*(part[:1] for part in copies)).expand(8, -1))

@@ -10,12 +10,30 @@ from textward.models.vocabulary import PAD, UNKNOWN
 
 Pooling = Literal["max", "sum"]
 EMBEDDING_SCALE = 0.1
+_FEWEST_SHARING, _SHARED_STEPS = 8, 16
 
 
 def _rounded_up(steps: int) -> int:
     """One of eight lengths in each doubling. The CPU compiles and keeps a kernel for every shape that it meets."""
     unit = 1 << max(0, steps.bit_length() - 4)
     return -(-steps // unit) * unit
+
+
+def _common_start(ids: torch.Tensor) -> int:
+    """For how many steps all the rows are alike, if enough to be worth reading once. Rounded, to keep shapes few."""
+    if ids.shape[1] < _FEWEST_SHARING:
+        return 0
+    alike = int((ids[:-1] == ids[:-1, :1]).all(1).cumprod(0).sum())
+    return alike - alike % _SHARED_STEPS
+
+
+def _read(lstm: nn.Module, states: torch.Tensor, common: int) -> torch.Tensor:
+    """The outputs of `lstm`, whose first `common` steps are the same in every row."""
+    if not common:
+        return lstm(states)[0]
+    start, memory = lstm(states[:common, :1])
+    rest, _ = lstm(states[common:], tuple(part.repeat(1, states.shape[1], 1) for part in memory))
+    return torch.cat([start.expand(-1, states.shape[1], -1), rest])
 
 
 class RecurrentNetwork(Network):
@@ -26,6 +44,9 @@ class RecurrentNetwork(Network):
     Each direction of each layer is its own `nn.LSTM` over a dense batch, with rows reversed within their
     length for the backward one. Padding then always comes last and cannot reach a real position, and the
     CPU keeps the fused kernel that a `PackedSequence` would leave.
+
+    An attack's batch holds variants of one text. What they begin with, the first layer reads only once, and so
+    too what they end with. In one direction, every layer does.
     """
 
     kind = "recurrent"
@@ -76,7 +97,14 @@ class RecurrentNetwork(Network):
         self.words = nn.Embedding.from_pretrained(wider, freeze=False, padding_idx=PAD)
         self._config["vocabulary_size"] += count
 
-    def classify(self, embedded: torch.Tensor, ids: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+    def forward(self, ids: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        # On a GPU the rows run side by side, and comparing them would make the host wait.
+        return self.classify(self.embed(ids), ids, lengths, share=ids.is_cpu and not self.training)
+
+    def classify(
+        self, embedded: torch.Tensor, ids: torch.Tensor, lengths: torch.Tensor, share: bool = False
+    ) -> torch.Tensor:
+        """With `share`, equal ids must have equal vectors."""
         batch, steps = len(ids), _rounded_up(ids.shape[1])
         step = torch.arange(steps, device=ids.device)[:, None]
         real = step < lengths
@@ -86,10 +114,13 @@ class RecurrentNetwork(Network):
             return states.flatten(0, 1).index_select(0, mirrored.flatten()).view(steps, batch, -1)
 
         states = nn.functional.pad(self.dropout(embedded).transpose(0, 1), (0, 0, 0, 0, 0, steps - ids.shape[1]))
+        start = _common_start(ids.T) if share else 0
+        end = _common_start(ids.T.flatten()[mirrored[: ids.shape[1]]]) if share and self.backwards else 0
         for layer, forwards in enumerate(self.forwards):
-            outputs = [forwards(states)[0]]
+            outputs = [_read(forwards, states, start)]
             if self.backwards:
-                outputs.append(self.backwards[layer](reverse(states))[0])
+                outputs.append(_read(self.backwards[layer], reverse(states), end))
+                start = end = 0
             if layer + 1 < len(self.forwards):
                 states = torch.cat([outputs[0], *map(reverse, outputs[1:])], dim=2)
         # Order does not matter to pooling, so the last backward outputs stay reversed.
