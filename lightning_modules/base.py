@@ -56,7 +56,9 @@ class ClassifierModule(LightningModule):
     def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
         # Dropout depends on the step alone, so a resumed run repeats the uninterrupted one.
         entropy = np.random.SeedSequence([self.hparams["seed"], self.current_epoch, batch_idx, self.global_rank])
-        torch.manual_seed(int(entropy.generate_state(1)[0]))
+        seed = int(entropy.generate_state(1)[0])
+        # torch.manual_seed would take a millisecond to note the seed for devices that are not in use.
+        (torch.default_generator if self.device.type == "cpu" else torch).manual_seed(seed)
 
     def forward(self, ids: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
         return self.network(ids, lengths)

@@ -6,6 +6,7 @@ import sys
 from typing import NoReturn
 
 from textward import __version__
+from textward.commands.memory import import_for_good, keep_freed_memory
 from textward.errors import TextwardError, first_line, unknown
 
 VERBS = {
@@ -33,6 +34,18 @@ def _usage() -> str:
     return f"usage: textward VERB [OPTION=VALUE ...]\n\n{verbs}\n`textward VERB --help` lists a verb's options."
 
 
+def _run(verb: str, arguments: list[str]) -> None:
+    import_for_good(f"textward.commands.{verb}", "textward.commands.launch")
+    from textward.commands.launch import launch
+    from textward.commands.manual import manual
+
+    if {"-h", "--help"} & set(arguments):
+        print(manual(verb, *VERBS[verb]))
+    else:
+        keep_freed_memory()
+        launch(verb, arguments)
+
+
 def _dispatch(arguments: list[str]) -> None:
     if not arguments or arguments[0] in ("-h", "--help"):
         print(_usage())
@@ -40,16 +53,8 @@ def _dispatch(arguments: list[str]) -> None:
         print(f"textward {__version__}")
     elif arguments[0] not in VERBS:
         raise unknown("command", arguments[0], VERBS)
-    elif {"-h", "--help"} & set(arguments):
-        from textward.commands.manual import manual
-
-        print(manual(arguments[0], *VERBS[arguments[0]]))
     else:
-        from textward.commands.launch import launch
-        from textward.commands.memory import keep_freed_memory
-
-        keep_freed_memory()
-        launch(arguments[0], arguments[1:])
+        _run(arguments[0], arguments[1:])
 
 
 def _fail(message: object, code: int = 1) -> NoReturn:

@@ -1,7 +1,11 @@
-"""Steers glibc's allocator, which otherwise slows CPU training by a third."""
+"""Steers Python's collector, which slows start-up by a third, and glibc's allocator, which so slows CPU training."""
 
+import atexit
 import ctypes
+import gc
 import platform
+import sys
+from importlib import import_module
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
@@ -20,3 +24,14 @@ def keep_freed_memory() -> None:
 def release_freed_memory() -> None:
     """For between stages, which run on different threads and so cannot reuse what the last one kept."""
     _call("malloc_trim", 0)
+
+
+def import_for_good(*modules: str) -> None:
+    """Libraries make a million objects that last as long as the process, so the collector need never look at them."""
+    if missing := [module for module in modules if module not in sys.modules]:
+        gc.disable()
+        for module in missing:
+            import_module(module)
+        gc.freeze()
+        gc.enable()
+        atexit.register(gc.freeze)  # nor at those that come later, once the process ends
