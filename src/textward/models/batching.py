@@ -23,10 +23,6 @@ _WORTH_SPLITTING = 256  # tokens
 _room: dict[torch.device, int] = {}  # the tokens in a batch, halved whenever that device has run out of memory
 
 
-def cpu_workers() -> int:
-    return min(torch.get_num_threads(), _MAX_WORKERS)
-
-
 def length_batches(lengths: np.ndarray, tokens: int, workers: int = 1) -> list[list[int]]:
     """Row numbers, grouped by length into batches of at most `tokens` ids, and enough to occupy `workers`."""
     tokens = min(tokens, max(_WORTH_SPLITTING, math.ceil(len(lengths) / workers) * int(lengths.max())))
@@ -53,21 +49,19 @@ def _pool(workers: int, threads: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(workers, "textward", _limit_threads, (threads,))
 
 
-def run_batches(work: Callable[[list[int]], T], batches: Sequence[list[int]], workers: int) -> list[T]:
-    """A batch to a core is faster than every core on each batch, whose many small steps must all synchronise."""
-    if workers == 1 or len(batches) == 1:
-        return [work(batch) for batch in batches]
-    return list(_pool(workers, torch.get_num_threads() // workers, os.getpid()).map(work, batches))
-
-
 def run_padded(
     rows: Sequence[Row],
     pad_id: int,
     device: torch.device,
     cpu_tokens: int,
     work: Callable[[list[int], torch.Tensor, torch.Tensor], T],
+    stepwise: bool = False,
 ) -> list[T]:
-    """`work` on each batch of the rows, given their numbers, padded ids and lengths."""
+    """`work` on each batch of the rows, given their numbers, padded ids and lengths.
+
+    A batch to a core is faster than every core on each batch, whose many small steps must all synchronise. For a
+    `stepwise` network, which reads a token at a time, that holds even when it leaves cores idle.
+    """
     lengths = row_lengths(rows)
 
     def padded(batch: list[int]) -> T:
@@ -75,7 +69,11 @@ def run_padded(
         return work(batch, ids.to(device, non_blocking=True), sizes.to(device, non_blocking=True))
 
     if device.type == "cpu":
-        return run_batches(padded, length_batches(lengths, cpu_tokens, cpu_workers()), cpu_workers())
+        workers = min(threads := torch.get_num_threads(), _MAX_WORKERS)
+        batches = length_batches(lengths, cpu_tokens, workers)
+        if workers == 1 or (len(batches) == 1 and not stepwise):
+            return list(map(padded, batches))
+        return list(_pool(workers, threads // workers, os.getpid()).map(padded, batches))
     while True:
         tokens = _room.setdefault(device, _GPU_TOKENS)
         try:

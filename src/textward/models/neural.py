@@ -110,7 +110,8 @@ class NeuralClassifier(Classifier):
             yield precision
 
     def _run(self, rows: Sequence[Row], work: Callable[[list[int], torch.Tensor, torch.Tensor], T]) -> list[T]:
-        return run_padded(rows, self.tokenizer.pad_id, self.device, self.network.cpu_batch_tokens, work)
+        tokens, stepwise = self.network.cpu_batch_tokens, self.network.kind == "recurrent"
+        return run_padded(rows, self.tokenizer.pad_id, self.device, tokens, work, stepwise)
 
     def _log_proba(self, inputs: Sequence[Row], fast: bool) -> np.ndarray:
         network = self._fast if fast else self.network
