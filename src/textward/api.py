@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -120,6 +121,9 @@ def write_attacks(results: Iterable[AttackResult], path: str | Path) -> None:
     writers[path.suffix.lower()](path, results)
 
 
+_judge = lru_cache(maxsize=1)(load)  # an evaluation consults it after every attack
+
+
 def quality(
     results: Sequence[AttackResult],
     similarity: bool | str = True,
@@ -135,7 +139,7 @@ def quality(
         figures |= qualities.similarity(results, ENCODER if similarity is True else similarity, _device(device))
     if acceptability:
         name = qualities.ACCEPTABILITY if acceptability is True else acceptability
-        figures |= qualities.acceptability(results, load(name, device)) | {"acceptability_model": name}
+        figures |= qualities.acceptability(results, _judge(name, _device(device))) | {"acceptability_model": name}
     return figures
 
 
