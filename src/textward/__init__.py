@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from textward.commands.launch import run
     from textward.guard import Guard
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 __all__ = [
     "Guard",
     "TextwardError",

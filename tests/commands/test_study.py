@@ -127,3 +127,21 @@ def test_the_leaderboard_takes_a_checkpoint_and_shows_the_worst_cell(cli, small_
     areas = [cell["auc"] for job in jobs for cell in job["record"]["detectors"]["fgws"].values() if cell["auc"]]
     assert len(areas) > 2 and float(row["auc_fgws_mean"]) == min(areas)
     assert float(row["standard_mean"]) == 100 * jobs[0]["record"]["attacks"]["standard"]["accuracy_under_attack"]
+
+
+def test_a_served_evaluation_is_not_redone(small_data, checkpoint_path, tmp_path):
+    cell = {"checkpoint": str(checkpoint_path), "data": "mr", "attack": "random", "detector": "none", "samples": "5"}
+    served = CellJobs(cell | {"serve": "true", "http.batch_size": "500"}, tmp_path)
+    served.check()
+    record, folders = served.finish()
+    assert record["config"]["checkpoint"].startswith("http://127.0.0.1:")
+    assert served.finish() == (record, folders) and CellJobs(cell, tmp_path).finish()[1] != folders
+
+
+@pytest.mark.parametrize("option", ["evaluate.data.test", "adversarial", "attack.lexicon"])
+def test_an_edited_input_of_the_evaluation_gives_a_study_another_key(option, small_data, tmp_path):
+    keys = set()
+    for word in ("fine", "nice"):
+        (path := tmp_path / f"{word}.json").write_text(json.dumps({"good": [word]}))
+        keys.add(CellJobs({"attack": "guided", option: str(path)}, tmp_path).check())
+    assert len(keys) == 2

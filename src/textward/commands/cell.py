@@ -2,20 +2,28 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from textward import api
 from textward.commands import evaluate, train
-from textward.commands.config import Request
+from textward.commands.config import Request, content_key
+from textward.commands.job import Job
 from textward.commands.launch import compose
 from textward.commands.loopback import serving
+from textward.data.sources import SPLITS
 from textward.storage import digest
 
 _TRAINING = {"model", "defense", "trainer", "callbacks", "monitor", "patience"}
 _BOTH = {"data", "seed", "logger"}
 _PEERS = ("victim", "control")
+
+
+def _served(request: Request, key: str) -> Job:
+    """Filed under the key of the model itself, since its port changes every time."""
+    return replace(evaluate.plan(request), key=digest([key, "served"]), plan=partial(_served, request, key))
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,10 @@ class CellJobs:
     def _evaluates(self) -> bool:
         return self.options.get("evaluate", "true").lower() != "false"
 
+    @property
+    def _serves(self) -> bool:
+        return self.options.get("serve", "false").lower() == "true"
+
     def _prefixed(self, role: str) -> dict[str, str]:
         prefix = f"{role}."
         return {key.removeprefix(prefix): value for key, value in self.options.items() if key.startswith(prefix)}
@@ -45,7 +57,7 @@ class CellJobs:
     def _request(self, verb: str, more: Mapping[str, object]) -> Request:
         def takes(key: str) -> bool:
             group = key.partition(".")[0]
-            own = group in ("evaluate", "serve") or key.startswith("victim.")
+            own = group in ("evaluate", "serve") or key.startswith("victim.") or (group == "http" and self._serves)
             return not own and (group in _BOTH or (group in _TRAINING) == (verb == "train"))
 
         options = {key: value for key, value in self.options.items() if takes(key)} | dict(more)
@@ -62,9 +74,14 @@ class CellJobs:
         """Refuse a mistake before any work, and return a key to the contents of the cell's inputs."""
         if not self._trains:
             return evaluate.plan(self._evaluation()).key
-        evaluate.check(self._evaluation(checkpoint="to be trained"))
+        request = self._evaluation(checkpoint="to be trained")
+        options, auditor = evaluate.check(request)
+        files = {split: Path(path) for split in SPLITS if (path := (request.config.get("data") or {}).get(split))}
+        named = (options.victim, options.control)
+        peers = [api.load(peer, "cpu").fingerprint() for peer in named if peer and peer != "auto"]
         others = [self._training(**changes).job.key] if (changes := self._prefixed("victim")) else []
-        return digest([self._training().job.key, *others])
+        inputs = {"data": files, "adversarial": options.adversarial, "peers": peers, **auditor.describe()}
+        return content_key([self._training().job.key, others, inputs])
 
     def finish(self) -> tuple[dict[str, Any], list[Path]]:
         """The jobs' records as one, and their folders."""
@@ -80,10 +97,12 @@ class CellJobs:
                     changes = self._prefixed(role)
                     models[role] = (self._training(**changes) if changes else plan).plain_checkpoint(role)
         if self._evaluates:
+            job = evaluate.plan(self._evaluation(**models))
             with ExitStack() as stack:
-                if self.options.get("serve", "false").lower() == "true":
-                    models["checkpoint"] = stack.enter_context(serving(api.load(models["checkpoint"])))
-                job = evaluate.plan(self._evaluation(**models))
+                if self._serves:
+                    url = stack.enter_context(serving(api.load(models["checkpoint"])))
+                    http = {key: value for key, value in self.options.items() if key.startswith("http.")}
+                    job = _served(self._evaluation(**models | http | {"checkpoint": url}), job.key)
                 evaluated = job.finish()
             record |= evaluated | {"warnings": record["warnings"] + evaluated["warnings"]}
             folders.append(job.folder)

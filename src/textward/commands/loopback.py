@@ -12,7 +12,7 @@ from textward.models import Classifier
 
 @contextmanager
 def serving(model: Classifier) -> Iterator[str]:
-    """Yields the URL. It names the model, so that no job takes another model's results for its own."""
+    """Yields the URL. Its path names the model, and no other path is answered."""
     path = f"/{model.fingerprint()}"
 
     class Handler(BaseHTTPRequestHandler):
