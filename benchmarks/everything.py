@@ -7,6 +7,8 @@ starting Python, reading the data and writing the report. The groups `targets` a
 import argparse
 import csv
 import os
+import subprocess
+import sys
 import tempfile
 from contextlib import chdir, suppress
 from dataclasses import dataclass
@@ -37,6 +39,7 @@ from textward.lightning_modules import RecurrentModule
 from textward.models import neural
 from textward.text import Document
 
+HERE = Path(__file__).absolute().parent
 TINY = "google/bert_uncased_L-2_H-128_A-2"
 BARE = ("evaluate=false", "callbacks=none", "trainer.max_epochs=1")
 
@@ -62,29 +65,30 @@ def in_python(*arguments: str) -> float:
 @dataclass
 class Size:
     data: str
-    rows: int  # to train on
-    attacked: int
-    scored: int
+    rows: int = 0  # to train on
+    attacked: int = 0
+    scored: int = 0
+    patience: float = 0  # seconds that TextAttack gets for a recipe
 
     @cached_property
     def splits(self) -> dict[str, Split]:
         return TextDataModule.named(self.data).corpus.splits
 
+    def trained(self, kind: str = "bilstm") -> str:
+        """The folder of such a model, which is trained at the first call."""
+        if not Path(folder := f"{self.data}-{kind}").exists():
+            rows = f"data.train_size={3000 if kind == 'bilstm' else 300}"
+            options = [f"model={kind}", rows, "trainer.max_epochs=2", f"output_dir={folder}"]
+            in_python("train", f"data={self.data}", *BARE, *options)
+        return folder
+
     @cached_property
     def model(self) -> Any:
-        in_python(
-            "train",
-            f"data={self.data}",
-            *BARE,
-            "data.train_size=3000",
-            "trainer.max_epochs=2",
-            f"output_dir={self.data}",
-        )
-        return textward.load(self.data)
+        return textward.load(self.trained())
 
     @property
     def checkpoint(self) -> str:
-        return self.model and f"checkpoint={self.data}"
+        return f"checkpoint={self.trained()}"
 
 
 def attacks(size: Size) -> None:
@@ -100,7 +104,7 @@ def attacks(size: Size) -> None:
 
             peer = Attack.choose_one("pwws" if name in ("guided", "standard") else name, **settings).make()
             with quiet():
-                outcomes, _, spent = run_textattack(peer, wrap(model, ""), sample, 6)
+                outcomes, _, spent = run_textattack(peer, wrap(model, ""), sample, size.patience)
             texts, theirs = (sample.take(outcomes), spent) if outcomes else (sample.take([0]), None)
         textward.attack(model, ["a good film to warm up with"] * 2, [0, 1], name, **settings)
         tagging._tag.cache_clear()
@@ -119,7 +123,9 @@ def attacks(size: Size) -> None:
 def detectors(size: Size) -> None:
     """The command is `predict`. The baseline is TextDefense written plainly."""
     sample, train = size.splits["test"].sample(size.scored, 0), size.splits["train"].sample(size.rows, 0)
-    theirs = seconds(plain_pytorch.Packed(train).delete_each_word, sample.texts)
+    plain = plain_pytorch.Packed(train)
+    plain.delete_each_word(train.texts[:2])
+    theirs = seconds(plain.delete_each_word, sample.texts)
     small = {"disp": {"base": TINY, "samples": 32}, "textshield": {"samples": 16}}
     for name in Detector.built_in():
         detector = textward.detector(name, size.model, **small.get(name, {}))
@@ -164,14 +170,22 @@ def training(size: Size) -> None:
 
 
 def files(size: Size) -> None:
-    rows, test = size.rows * 5, size.splits["test"]
+    test = size.splits["test"]
+    rows = min(size.rows * 2, len(test))  # no text twice, since we would score it once
     path, given = write_csv("many.csv", test, rows), f"{rows:,} of {size.data}"
     python = seconds(lambda: TextDataModule(test=Path(path)).corpus)
     row("reading a CSV", given, None, python, "`csv`, with no checks", seconds(read_csv, path))
     texts = [line["text"] for line in read_csv(path)]
-    run = command("predict", size.checkpoint, "detector=none", f"input={path}", f"output={size.data}.csv")
-    theirs = seconds(plain_pytorch.Packed(test).predict, texts)
-    row("prediction", given, run, seconds(size.model.predict_proba, texts), "packed BiLSTM", theirs)
+    baselines = {
+        "lstm": ("packed LSTM", plain_pytorch.Packed(test, False).predict),
+        "bilstm": ("packed BiLSTM", plain_pytorch.Packed(test).predict),
+        "bert_tiny": ("`transformers` loop", plain_pytorch.transformer_predictor(TINY)),
+    }
+    for kind, (baseline, predict) in baselines.items():
+        folder = size.trained(kind)
+        run = command("predict", f"checkpoint={folder}", "detector=none", f"input={path}", f"output={folder}.csv")
+        python = seconds(textward.load(folder).predict_proba, texts)
+        row(f"prediction by `{kind}`", given, run, python, baseline, seconds(predict, texts))
 
 
 def _epoch(data: TextDataModule, module: RecurrentModule) -> float:
@@ -182,8 +196,11 @@ def _epoch(data: TextDataModule, module: RecurrentModule) -> float:
 
 def targets() -> None:
     row("`--help`", "", command("--help"))
-    row("`train --help`", "", command("train", "--help"))
-    size = Size("imdb", 3000, 0, 0)
+    importing = [sys.executable, "-c", "import textattack_peer"]
+    theirs = find_spec("textattack") and seconds(subprocess.run, importing, cwd=HERE, check=True, capture_output=True)
+    for verb in ("attack", "train"):
+        row(f"`{verb} --help`", "", command(verb, "--help"), None, "importing TextAttack" * bool(theirs), theirs)
+    size = Size("imdb", 3000)
     data = TextDataModule.named("imdb", train_size=size.rows)
     train, given = data.corpus.splits["train"], f"{size.rows:,} of imdb"
     with quiet():
@@ -205,7 +222,7 @@ def targets() -> None:
 
 def scale() -> None:
     """The usual size, and ten times that."""
-    size = Size("ag_news", 0, 0, 0)
+    size = Size("ag_news")
     train, small = size.splits["train"], ["model.hidden_size=16", "model.embedding_size=16", "model.layers=1"]
     for rows in (25_000, 250_000):
         path = write_csv(f"{rows}.csv", train, rows)
@@ -221,7 +238,7 @@ def scale() -> None:
             f"{rows:,} rows",
             command("predict", "checkpoint=r25000", "detector=none", f"input={path}", f"output=out{rows}.csv"),
         )
-    reviews = Size("imdb", 0, 0, 0)
+    reviews = Size("imdb")
     sample = reviews.splits["test"].sample(60, 0)
     negative = Document(" ".join(text for text, label in zip(sample.texts, sample.labels, strict=True) if not label))
     for words in (300, 3000):
@@ -251,7 +268,7 @@ def main() -> None:
             os.environ[name] = str(Path(os.environ[name]).absolute())
     print(f"Threads: {torch.get_num_threads()}\n\n{HEADER}", flush=True)
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        for size in (Size("emotion", 1000, 20, 100), Size("yelp", 600, 3, 12)):
+        for size in (Size("emotion", 1000, 20, 100, 6), Size("yelp", 2000, 20, 50, 15)):
             for group in by_size:
                 if group.__name__ in chosen:
                     group(size)

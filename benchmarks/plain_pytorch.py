@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -65,14 +66,24 @@ def packed_epoch(train: Split, bidirectional: bool = True) -> None:
     Trainer(max_epochs=1, accelerator="cpu", **QUIET).fit(module, DataLoader(rows, BATCH, True, collate_fn=list))
 
 
-def transformer_epoch(name: str, train: Split) -> None:
-    """Shuffled batches, padded to the longest text in each, in float32."""
+def _transformer(name: str, classes: int) -> tuple[Any, Callable[[Sequence[str]], Any]]:
+    """The model, in float32, and what pads a batch to its longest text."""
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-    model = AutoModelForSequenceClassification.from_pretrained(name, num_labels=max(train.labels) + 1).train()
-    tokenizer, optimizer = AutoTokenizer.from_pretrained(name), torch.optim.AdamW(model.parameters(), 3e-4)
+    encode = partial(AutoTokenizer.from_pretrained(name), padding=True, truncation=True, max_length=256)
+    model = AutoModelForSequenceClassification.from_pretrained(name, num_labels=classes)
+    return model, lambda texts: encode(list(texts), return_tensors="pt")
+
+
+def transformer_epoch(name: str, train: Split) -> None:
+    model, encode = _transformer(name, max(train.labels) + 1)
+    optimizer = torch.optim.AdamW(model.train().parameters(), 3e-4)
     for texts, labels in DataLoader(list(zip(train.texts, train.labels, strict=True)), BATCH, True):
-        inputs = tokenizer(list(texts), padding=True, truncation=True, max_length=256, return_tensors="pt")
         optimizer.zero_grad()
-        model(**inputs, labels=labels).loss.backward()
+        model(**encode(texts), labels=labels).loss.backward()
         optimizer.step()
+
+
+def transformer_predictor(name: str) -> Callable[[Sequence[str]], torch.Tensor]:
+    model, encode = _transformer(name, 2)
+    return torch.no_grad()(lambda texts: torch.cat([model(**encode(b)).logits for b in DataLoader(texts, BATCH)]))

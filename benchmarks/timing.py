@@ -61,6 +61,7 @@ def row(
     def shown(value: float | None) -> str:
         return "" if value is None else f"{value:.3g}"
 
-    ratio = f"{theirs / python:.1f}x" if theirs and python else ""
+    ours = python or (run and run[0])
+    ratio = f"{theirs / ours:.1f}x" if theirs and ours else ""
     cells = [feature, given, *map(shown, (*(run or (None, None)), python)), baseline, shown(theirs), ratio]
     print(f"| {' | '.join(cells)} |", flush=True)
