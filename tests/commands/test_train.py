@@ -134,8 +134,9 @@ def test_patience_stops_training_and_the_callbacks_can_measure_the_kept_checkpoi
     cli(*job, "callbacks.during_fit=false", "output_dir=once")
     always, once = results("always")["training"], results("once")["training"]
     assert len(once["history"]) == once["kept"]["epoch"] + 3 < 9
-    assert once["kept"] == pytest.approx(always["kept"]) and "detect/msp/paired_auc" in once["kept"]
-    assert sum("detect/msp/auc" in row for row in once["history"]) == 1
+    assert once["kept"] == pytest.approx(always["kept"]) and "attack/guided/success_rate" in once["kept"]
+    assert any("detect/msp/paired_auc" in row for row in always["history"])
+    assert sum("attack/guided/success_rate" in row for row in once["history"]) == 1
 
 
 def test_recent_loss_averages_to_the_loss_of_the_epoch(cli):

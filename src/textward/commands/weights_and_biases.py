@@ -57,7 +57,7 @@ class WeightsAndBiases:
                 group=self.group,
                 tags=self.tags or None,
                 mode="offline" if self.offline else None,
-                dir=folder,
+                dir=str(folder),
                 config=flatten(config, "."),
             )
         except wandb.Error as error:
