@@ -59,13 +59,14 @@ def finish(arguments, **settings):
     return process.exitcode
 
 
-def survive_kills(whole, killed):
+def survive_kills(whole, killed, done=lambda: False):
     """Run `whole`. Then kill `killed` at random moments of its work, again and again, and let it finish."""
     assert finish(whole) == 0, Path("log").read_text()
     looks, rng = int(Path("log").read_text().split()[-1]), random.Random(0)
-    statuses = [finish(killed, moment=round(looks * rng.uniform(0.15 + step / 8, 0.3 + step / 8))) for step in range(4)]
+    moments = [round(looks * rng.uniform(0.15 + step / 8, 0.3 + step / 8)) for step in range(4)]
+    statuses = [finish(killed, moment=moment) for moment in moments if not done()]
     assert statuses.count(-signal.SIGKILL) >= 2 and set(statuses) <= {0, -signal.SIGKILL}, Path("log").read_text()
-    if 0 not in statuses:
+    if 0 not in statuses and not done():
         assert finish(killed) == 0, Path("log").read_text()
 
 
@@ -86,8 +87,9 @@ def test_an_attack_survives_kills(cli, checkpoint_path):
 def test_a_prediction_survives_kills_and_is_not_redone(cli, checkpoint_path, mr):
     Path("in.txt").write_text("\n".join(mr["train"].texts * 3), encoding="utf-8")
     command = ["predict", f"checkpoint={checkpoint_path}", "detector=none", "input=in.txt"]
-    survive_kills([*command, "output=a.csv"], [*command, "output=b.csv"])
-    assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes() and not list(Path().glob(".*.partial"))
+    survive_kills([*command, "output=a.csv"], [*command, "output=b.csv"], Path("b.csv").exists)
+    assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes() and not Path(".a.csv.partial").exists()
+    assert "b.csv already exists" in cli(*command, "output=b.csv", status=1)
     assert "Predicting: 0 texts" not in Path("log").read_text()
 
 

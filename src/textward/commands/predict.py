@@ -65,7 +65,9 @@ def _json(names: list[str], cells: list[Any], results: list[Any]) -> str:
 def run(request: Request) -> Path:
     options = read_options(Options, request.config, groups("predict"))
     output, as_csv = options.output, options.output.suffix.lower() == ".csv"
-    if output.exists() or not (as_csv or output.suffix.lower() == ".jsonl"):
+    if output.exists():
+        raise TextwardError(f"{output} already exists, so if this command wrote it, it is whole. Name a new file.")
+    if not (as_csv or output.suffix.lower() == ".jsonl"):
         raise TextwardError(f"Cannot write {output}. Name a new file that ends in .csv or .jsonl.")
     columns = Columns(options.text_column, labelled=False, prefix="")
     header, rows = read_texts(options.input, columns, options.encoding, options.sheet)
