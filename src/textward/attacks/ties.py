@@ -15,6 +15,6 @@ def best(scores: np.ndarray) -> int:
 
 def ranking(scores: np.ndarray) -> list[int]:
     """Positions from the highest score to the lowest."""
-    order = np.argsort(-scores, kind="stable")
+    order = np.argsort(-scores)
     tier = np.cumsum(np.diff(scores[order], prepend=np.inf) < -TOLERANCE)
-    return order[np.lexsort((order, tier))].tolist()
+    return order[np.argsort(tier * len(order) + order)].tolist()

@@ -37,7 +37,7 @@ class Tokenizer(Protocol):
 
 
 def pack(ids: Iterable[int]) -> Row:
-    return array("i", ids).tobytes()
+    return array("i", list(ids)).tobytes()  # from an iterator, an array grows one id at a time
 
 
 def row_lengths(rows: Sequence[Row]) -> np.ndarray:
