@@ -143,7 +143,7 @@ def detectors(size: Size) -> None:
 
 
 def training(size: Size) -> None:
-    """One epoch, with a little validation. For a2t, which starts with a clean one, two."""
+    """One epoch, with a little validation. For a2t, which starts with a clean one, two. Victims are given."""
     train = size.splits["train"].sample(size.rows, 0)
     data = [
         f"data.train={write_csv('train.csv', train, size.rows)}",
@@ -160,6 +160,7 @@ def training(size: Size) -> None:
     for name, defense in Defense.built_in().items():
         if name != "none":
             own = ["defense.attack=guided"] * hasattr(defense, "attack") + ["trainer.max_epochs=2"] * (name == "a2t")
+            own += [f"defense.victim={size.trained()}"] * (name in ("at", "rat"))
             jobs[f"defense `{name}`"] = ([f"defense={name}", *own], baselines["bilstm"])
     for feature, (options, baseline) in jobs.items():
         first, second = (

@@ -1,5 +1,6 @@
 """Clocks, and the table that the survey prints."""
 
+import gc
 import subprocess
 import sys
 import time
@@ -7,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 from unittest import mock
+
+from textward.commands.memory import release_freed_memory
 
 HEADER = (
     "| Feature | Input | Command, s | Its peak, GB | Python, s | Baseline | Baseline, s | Speed-up |\n"
@@ -20,6 +23,8 @@ runpy.run_module("textward", run_name="__main__")"""
 
 
 def seconds(work: Callable[..., Any], *arguments: Any, **settings: Any) -> float:
+    gc.collect()  # or this work would pay for clearing up after the last
+    release_freed_memory()
     start = time.perf_counter()
     work(*arguments, **settings)
     return time.perf_counter() - start
