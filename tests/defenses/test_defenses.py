@@ -1,5 +1,7 @@
 import pytest
+from helpers import bag_of_words
 
+from textward.data import Split
 from textward.defenses.at import AT
 from textward.defenses.rat import RAT
 from textward.defenses.rse import RSE
@@ -46,3 +48,9 @@ def test_the_pool_is_a_tenth_of_the_data_and_fools_the_victim(model, mr, tmp_pat
     originals = [made[text].original for text in pool.texts]
     assert set(originals) <= set(train.texts) and (model.predict(originals) == pool.labels).all()
     assert max(len(made[text].edits) / len(Document(made[text].original).words) for text in pool.texts) < 0.25
+
+
+def test_a_pool_gives_up_on_a_victim_that_nothing_moves():
+    calls, train = [], Split([f"text {number}" for number in range(9000)], [1] * 9000)
+    assert len(AT().pool().build(bag_of_words({}, 5, calls), train, 0)) == 0
+    assert 1000 <= len(set(calls) & set(train.texts)) <= 2000

@@ -10,6 +10,7 @@ from textward.data import Split
 from textward.models import Classifier
 
 _MAX_STEP = 1000
+_HOPELESS = 1000  # texts without one example, as from a victim that always gives the same class
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Pool:
         return round(self.share * len(train))
 
     def build(self, victim: Classifier, train: Split, seed: int, folder: Path | None = None) -> Split:
-        """Attack texts in a seeded, stratified order until there are enough examples, or no more texts.
+        """Attack texts in a seeded, stratified order until there are enough examples, or no more texts or hope.
 
         An example must change strictly less than the attack's `max_rate`. Logs in `folder` make it resumable.
         """
@@ -36,7 +37,7 @@ class Pool:
         texts: list[str] = []
         labels: list[int] = []
         tried = 0
-        while len(texts) < wanted and tried < len(train):
+        while len(texts) < wanted and tried < len(train) and (texts or tried < _HOPELESS):
             expected_yield = (len(texts) + 1) / (tried + 1)
             step = min(_MAX_STEP, math.ceil((wanted - len(texts)) / expected_yield))
             batch = train.take(order[tried : tried + step])
