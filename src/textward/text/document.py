@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress, count
+
+from regex import Match
 
 from textward.errors import TextwardError
 from textward.text.scanner import is_word, token_matches
@@ -33,10 +36,11 @@ class Document:
     def __init__(self, text: str) -> None:
         matches = list(token_matches(text))
         self.text = text
-        self.tokens: list[str] = [match[0] for match in matches]
-        self.places = [place for place, token in enumerate(self.tokens) if is_word(token)]  # of words, in tokens
-        self.words = [self.tokens[place] for place in self.places]
-        self.spans: list[tuple[int, int]] = [matches[place].span() for place in self.places]
+        self.tokens: list[str] = list(map(Match.group, matches))
+        editable = list(map(is_word, self.tokens))
+        self.places = list(compress(count(), editable))  # of words, in tokens
+        self.words = list(compress(self.tokens, editable))
+        self.spans: list[tuple[int, int]] = list(map(Match.span, compress(matches, editable)))
 
     def edits(self, swaps: Iterable[Swap]) -> tuple[Edit, ...]:
         spans = [
