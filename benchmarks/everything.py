@@ -30,7 +30,8 @@ from textward.commands.memory import keep_freed_memory
 from textward.commands.training import trainer_settings
 from textward.data import Split
 from textward.datamodules import TextDataModule
-from textward.defenses import Defense, SynonymPerturbation
+from textward.datamodules.batches import Batches
+from textward.defenses import Defense
 from textward.defenses.online import Online
 from textward.detectors import Detector
 from textward.evaluation.robustness import correct
@@ -210,10 +211,10 @@ def targets() -> None:
     module = RecurrentModule(**Online.model_defaults)
     module.defense = Online()
     print(f"| an `online` epoch, with its set-up: {_epoch(data, module) / plain:.2f} plain ones | {given} |")
-    data.perturbation = Defense.choose_one("rat").make().perturbation()
-    with clocked(SynonymPerturbation, "__call__") as spent:
+    data = TextDataModule.named("imdb", perturbation=Defense.choose_one("rat").make().perturbation())
+    with clocked(Batches, "__getitem__") as spent:
         epoch = _epoch(data, RecurrentModule())
-    print(f"| RAT's perturbation: {sum(spent) / epoch:.1%} of an epoch | {given} |")
+    print(f"| RAT's perturbation, with encoding and padding: {sum(spent) / epoch:.1%} of an epoch | all of imdb |")
     for name, count in (("pwws", 12), ("guided", 300)):
         sample, model = size.splits["test"].sample(count, 1), size.model
         with clocked(neural, "run_padded") as spent:
