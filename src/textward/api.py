@@ -121,7 +121,7 @@ def write_attacks(results: Iterable[AttackResult], path: str | Path) -> None:
     writers[path.suffix.lower()](path, results)
 
 
-_judge = lru_cache(maxsize=1)(load)  # an evaluation consults it after every attack
+_hub_judge = lru_cache(maxsize=1)(load)  # consulted after every attack. A local file may change, so is read again.
 
 
 def quality(
@@ -139,7 +139,8 @@ def quality(
         figures |= qualities.similarity(results, ENCODER if similarity is True else similarity, _device(device))
     if acceptability:
         name = qualities.ACCEPTABILITY if acceptability is True else acceptability
-        figures |= qualities.acceptability(results, _judge(name, _device(device))) | {"acceptability_model": name}
+        judge = (_hub_judge if _is_hub_name(name) else load)(name, _device(device))
+        figures |= qualities.acceptability(results, judge) | {"acceptability_model": name}
     return figures
 
 

@@ -1,4 +1,4 @@
-"""Steers Python's collector, which slows start-up by a third, and glibc's allocator, which so slows CPU training."""
+"""Steers Python's collector and glibc's allocator, which otherwise slow start-up and CPU training by a third."""
 
 import atexit
 import ctypes
