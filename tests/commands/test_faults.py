@@ -67,7 +67,9 @@ def survive_kills(whole, killed, done=lambda: False):
     statuses = [finish(killed, moment=moment) for moment in moments if not done()]
     assert statuses.count(-signal.SIGKILL) >= 2 and set(statuses) <= {0, -signal.SIGKILL}, Path("log").read_text()
     if 0 not in statuses and not done():
-        assert finish(killed) == 0, Path("log").read_text()
+        statuses.append(finish(killed))
+        assert statuses[-1] == 0, Path("log").read_text()
+    return statuses[-1]
 
 
 def test_training_and_its_pool_survive_kills(cli):
@@ -87,8 +89,9 @@ def test_an_attack_survives_kills(cli, checkpoint_path):
 def test_a_prediction_survives_kills_and_is_not_redone(cli, checkpoint_path, mr):
     Path("in.txt").write_text("\n".join(mr["train"].texts * 3), encoding="utf-8")
     command = ["predict", f"checkpoint={checkpoint_path}", "detector=none", "input=in.txt"]
-    survive_kills([*command, "output=a.csv"], [*command, "output=b.csv"], Path("b.csv").exists)
+    last = survive_kills([*command, "output=a.csv"], [*command, "output=b.csv"], Path("b.csv").exists)
     assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes() and not Path(".a.csv.partial").exists()
+    assert last == -signal.SIGKILL or not Path(".b.csv.partial").exists()  # a kill may come as it clears up
     assert "b.csv already exists" in cli(*command, "output=b.csv", status=1)
     assert "Predicting: 0 texts" not in Path("log").read_text()
 
