@@ -41,7 +41,8 @@ class ClassifierModule(LightningModule):
         data = self.trainer.datamodule  # type: ignore[attr-defined]
         if not hasattr(self, "classifier"):
             torch.manual_seed(self.hparams["seed"])
-            texts = data.training.texts
+            # Not the pool: its examples are copies of training texts, and would make their rare words look common.
+            texts = data.corpus.split("train").texts
             self._adopt(self.defense.prepare(self.build(texts, data.corpus.labels), texts))
         if stage == "fit" and self.defense.acts:
             self.objective = self.defense.objective(self.classifier, data.training.texts)

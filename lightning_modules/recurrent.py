@@ -11,6 +11,7 @@ from textward.models.neural import NeuralClassifier
 from textward.models.recurrent import EMBEDDING_SCALE, Pooling, RecurrentNetwork
 from textward.models.vocabulary import Vocabulary
 from textward.settings import Count, Positive, Share
+from textward.text.privacy import MIN_TEXTS
 
 from .base import ClassifierModule
 
@@ -20,7 +21,9 @@ class RecurrentModule(ClassifierModule):
 
     Args:
         max_length: the window, in tokens. The rest of a text is not read.
-        vocabulary_size: the most words to know. Each must occur `min_count` times in training.
+        vocabulary_size: the most words to know.
+        min_count: how many different training texts must hold a word. The checkpoint lists the words, so a lower
+            number lets rare ones, such as names, be read from it.
         vectors: a file of pretrained word vectors to start from.
         warmup: the share of steps over which the learning rate rises.
         decay: whether it then falls in a straight line to zero.
@@ -40,7 +43,7 @@ class RecurrentModule(ClassifierModule):
         dropout: Share = 0.5,
         max_length: Count = 400,
         vocabulary_size: Count = 30_000,
-        min_count: Count = 2,
+        min_count: Count = MIN_TEXTS,
         vectors: Path | None = None,
         learning_rate: Positive = 4e-3,
         weight_decay: Share = 0.0,
@@ -59,6 +62,11 @@ class RecurrentModule(ClassifierModule):
     def build(self, texts: Sequence[str], labels: Sequence[str]) -> NeuralClassifier:
         settings = self.hparams
         vocabulary = Vocabulary.build(texts, settings["vocabulary_size"], settings["min_count"], settings["max_length"])
+        if not vocabulary.words:
+            raise TextwardError(
+                f"No word occurs in {settings['min_count']} different training texts. Add data, or lower "
+                "model.min_count, which lets rarer words be read from the checkpoint."
+            )
         shape = ("embedding_size", "hidden_size", "layers", "bidirectional", "dropout", "pooling")
         network = RecurrentNetwork(len(vocabulary), len(labels), **{name: settings[name] for name in shape})
         network.embedding.weight.data *= settings["embedding_scale"] / EMBEDDING_SCALE

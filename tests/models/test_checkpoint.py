@@ -50,7 +50,13 @@ def test_a_newer_format_is_refused(model, tmp_path):
 
 @pytest.mark.parametrize(
     ("returned", "message"),
-    [([[2.0, -1.0]], "softmax"), ([0.5], "shape"), ([[np.nan, np.nan]], "NaN"), ([{"label": "a"}], "array")],
+    [
+        ([[2.0, -1.0]], "softmax"),
+        ([0.5], r"shape.*\[1 - p, p\]"),
+        ([[0.9, 0.8]], "a sigmoid for each label"),
+        ([[np.nan, np.nan]], "NaN"),
+        ([{"label": "a"}], "array"),
+    ],
 )
 def test_a_function_must_return_probabilities(returned, message):
     with pytest.raises(TextwardError, match=message):

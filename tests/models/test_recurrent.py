@@ -86,8 +86,8 @@ def test_gradient_queries_suit_cudnn_and_leave_no_trace(precision):
 
 
 def test_the_vocabulary_holds_no_addresses_or_long_numbers():
-    text = "write to ann@mail.example or @ann on https://a.example/x, call 5550123456, 10/10"
-    assert set(Vocabulary.build([text] * 2, 100, 2, 50).words) == {"write", "to", "or", "on", "call", "10/10"}
+    text = "write to ann@mail.example or @ann on https://a.example/x, call 5550123456, 10/10 or 9"
+    assert Vocabulary.build([text], 100, 1, 50).words == ["9", "call", "on", "or", "to", "write"]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,13 @@ from textward.models.classifier import GainQuery
 from textward.text import Swap, Swaps
 from textward.text.scanner import fold, match_case
 
-_LIKELIER = 2.0  # by how much, in log-probability, a word must fit better to be restored
+_LIKELIER = 1.3  # by how much, in log-probability, a word must fit better to be restored
 _MISSPELT = 10  # a word seen more often than this is not taken for a typo
-_WEIGHTS = np.array([1.0, 0.6, 1.3, 0.3])  # of the four signals, each in standard deviations of clean texts
+_WEIGHTS = [1.0, 0.6, 1.4, 0.5, 0.9, 0.3]  # of the signals, each in standard deviations of clean texts
+_FORMAT_1: dict[str, Any] = {
+    "likelier": 2.0,
+    "weights": [1.0, 0.6, 1.3, 0.3],
+}  # what such a stored detector was fitted with
 
 
 @dataclass(frozen=True)
@@ -28,13 +33,26 @@ class _Reading:
     options: list[Swap]  # restorations
     gains: np.ndarray  # how much better each fits
     surprise: float  # the mean, over words that are not stop words
-    evidence: np.ndarray  # for each class
+    pair_evidence: np.ndarray  # for each class
+    word_evidence: np.ndarray
+    non_words: float  # how many words neither the counts nor WordNet know
+
+
+def _is_english(word: str) -> bool:
+    return word in wordnet().stop_words or bool(wordnet().lemmas(word))
 
 
 def _margins(log_proba: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """The log-odds of a class in each row."""
     own = np.arange(log_proba.shape[1]) == classes[:, None]
     return log_proba[own] - np.logaddexp.reduce(np.where(own, -np.inf, log_proba), axis=1)
+
+
+def _support(evidence: list[np.ndarray], classes: np.ndarray) -> np.ndarray:
+    """For each text, how far the evidence for a class exceeds that for any other."""
+    table = np.array(evidence)
+    own = np.arange(table.shape[1]) == classes[:, None]
+    return table[own] - np.where(own, -np.inf, table).max(1)
 
 
 def _strongest(options: list[Swap], merits: np.ndarray) -> Swaps:
@@ -50,15 +68,17 @@ class Restore(Detector):
     """Descends from FGWS (Mozes et al., EACL 2021).
 
     A word is restored where a synonym or a respelling fits its neighbours far better: once for all such words, and,
-    given gradients, once for only those that would weaken the prediction. Four signals add up: how little of the margin
-    is left, how much was lost, how little the text's familiar word pairs support the predicted class, and how
-    surprising its words are. The last two need no lexicon, so they hold against synonyms that WordNet lacks.
+    given gradients, once for only those that would weaken the prediction. Six signals add up: how little of the margin
+    is left, how much was lost, how little the text's familiar word pairs support the predicted class, how surprising
+    its words are, how little its single words support the class, and how many are no words at all. The last four need
+    no synonyms, so they hold against those that WordNet lacks.
     """
 
     learns = True
 
     def learn(self, training: Split, progress: str | None) -> None:
         self._adopt(WordCounts.of(training.texts, training.labels, len(self.model.labels)))
+        self._likelier, self._weights = _LIKELIER, _WEIGHTS
         self._centre, self._scale = np.zeros(len(_WEIGHTS)), np.ones(len(_WEIGHTS))
 
     def _adopt(self, counts: WordCounts) -> None:
@@ -87,14 +107,24 @@ class Restore(Detector):
         owners = np.repeat(np.arange(len(words)), [len(found) for found, _ in origins] or 0)
         offered = np.concatenate([row[:0], *(found for _, found in origins)])
         gains = self._counts.fit(row[places[owners]], offered, row[places[owners] + 2]) - fit[owners]
-        kept, names = np.flatnonzero(gains > _LIKELIER), [name for found, _ in origins for name in found]
+        kept, names = np.flatnonzero(gains > self._likelier), [name for found, _ in origins for name in found]
         options = [
             (index, match_case(names[place], view.document.words[index]))
             for place, index in zip(kept, owners[kept].tolist(), strict=True)
         ]
         content = fit[[word not in wordnet().stop_words for word in words]] if words else fit
-        evidence = self._counts.class_evidence(row) / np.sqrt(len(row))
-        return _Reading(view, options, gains[kept], -content.mean() if len(content) else 0.0, evidence)
+        unseen = compress(view.words, self._counts.frequency(row[places + 1]) == 0)
+        non_words = sum(word.islower() and word.isalpha() and not _is_english(word) for word in unseen)  # not names
+        size = np.sqrt(len(row))
+        return _Reading(
+            view=view,
+            options=options,
+            gains=gains[kept],
+            surprise=-content.mean() if len(content) else 0.0,
+            pair_evidence=self._counts.pair_evidence(row) / size,
+            word_evidence=self._counts.word_evidence(row) / size,
+            non_words=non_words / size,
+        )
 
     def _signals(self, texts: list[str]) -> tuple[np.ndarray, list[Swaps]]:
         """Texts x signals, and the restorations that name each text's suspect words."""
@@ -114,14 +144,18 @@ class Restore(Detector):
             for r, swaps in zip(readings, made, strict=True)
         ]
         left = _margins(self.model.log_proba(inputs), np.tile(predicted, len(rounds))).reshape(len(rounds), -1).mean(0)
-        evidence = np.array([reading.evidence for reading in readings])
-        own = np.arange(evidence.shape[1]) == predicted[:, None]
-        support = evidence[own] - np.where(own, -np.inf, evidence).max(1)
-        surprise = [reading.surprise for reading in readings]
-        return np.column_stack([-left, _margins(log_proba, predicted) - left, -support, surprise]), rounds[-1]
+        signals = [
+            -left,
+            _margins(log_proba, predicted) - left,
+            -_support([reading.pair_evidence for reading in readings], predicted),
+            [reading.surprise for reading in readings],
+            -_support([reading.word_evidence for reading in readings], predicted),
+            [reading.non_words for reading in readings],
+        ]
+        return np.column_stack(signals[: len(self._weights)]), rounds[-1]
 
     def _combined(self, signals: np.ndarray) -> np.ndarray:
-        return (signals - self._centre) / self._scale @ _WEIGHTS
+        return (signals - self._centre) / self._scale @ self._weights
 
     def inspect_batch(self, texts: list[str]) -> list[Finding]:
         signals, restored = self._signals(texts)
@@ -136,8 +170,16 @@ class Restore(Detector):
         return self._combined(signals)
 
     def memory(self) -> dict[str, Any]:
-        return {"counts": self._counts.state(), "centre": self._centre.tolist(), "scale": self._scale.tolist()}
+        return {
+            "counts": self._counts.state(),
+            "centre": self._centre.tolist(),
+            "scale": self._scale.tolist(),
+            "likelier": self._likelier,
+            "weights": self._weights,
+        }
 
     def recall(self, memory: dict[str, Any]) -> None:
+        memory = _FORMAT_1 | memory
         self._adopt(WordCounts.from_state(memory["counts"]))
+        self._likelier, self._weights = memory["likelier"], memory["weights"]
         self._centre, self._scale = np.array(memory["centre"]), np.array(memory["scale"])

@@ -1,5 +1,6 @@
 """Fitted detectors inside a checkpoint, tied to its weights."""
 
+import hashlib
 import json
 from typing import Any
 
@@ -7,12 +8,22 @@ from textward.detectors.base import Detector
 from textward.errors import TextwardError, first_line, unknown
 from textward.models import Classifier
 from textward.models.neural import NeuralClassifier
+from textward.storage import digest
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # in 1, `restore` has four signals, and does not store their weights
 
 
 def names(model: Classifier) -> list[str]:
     return list(getattr(model, "extras", {}).get("detectors", {}))
+
+
+def fingerprint(model: Classifier) -> str:
+    """Of all that the model's detectors hold."""
+
+    def contents(value: Any) -> str:
+        return hashlib.sha256(value.numpy(force=True).tobytes()).hexdigest()
+
+    return digest(json.dumps(getattr(model, "extras", {}).get("detectors", {}), default=contents))
 
 
 def storable(detector: Detector) -> bool:

@@ -1,4 +1,4 @@
-"""How often words and pairs of words occur in a corpus. Only their hashes are kept, so no text can be read back."""
+"""How often words and pairs of words occur in a corpus. Hashes can be reversed, so nothing rare is counted."""
 
 import zlib
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from textward.text.scanner import fold, tokens
+from textward.text.privacy import MIN_TEXTS, rounded, shared_words
+from textward.text.scanner import fold
 
 EDGE = 0  # stands before and after a text
 _DISCOUNT = 0.75
@@ -43,6 +44,8 @@ class _Table:
     values: np.ndarray  # a row for each
 
     def __getitem__(self, keys: np.ndarray) -> np.ndarray:
+        if not len(self.keys):
+            return np.zeros((len(keys), self.values.shape[1]), np.int32)
         order = keys.argsort()  # searching in order stays in the CPU's cache
         places = np.empty_like(order)
         places[order] = self.keys[:-1].searchsorted(keys[order])
@@ -56,7 +59,7 @@ class _Table:
     def count(cls, keys: np.ndarray, columns: np.ndarray, width: int) -> Self:
         distinct, rows = np.unique(keys, return_inverse=True)
         counts = np.bincount(rows * width + columns, minlength=len(distinct) * width)
-        return cls(distinct, counts.reshape(-1, width).astype(np.int32))
+        return cls(distinct, rounded(counts.reshape(-1, width)))
 
 
 class WordCounts:
@@ -69,13 +72,24 @@ class WordCounts:
 
     @classmethod
     def of(cls, texts: Sequence[str], labels: Sequence[int] | None = None, classes: int = 1) -> Self:
-        rows = [padded_hashes(tokens(text)) for text in texts]
-        first, second = np.concatenate([row[:-1] for row in rows]), np.concatenate([row[1:] for row in rows])
-        columns = np.repeat(labels or [0] * len(rows), [len(row) - 1 for row in rows])
-        leaders = first[np.unique(_pair(first, second), return_index=True)[1]]
-        followers = _Table.count(leaders, np.zeros(len(leaders), int), 1)
+        """The counts of the words and pairs that many different texts share."""
+        shared = shared_words(texts)
+        rows = [padded_hashes(words) for words in shared]
+        first = np.concatenate([hashes([]), *(row[:-1] for row in rows)])
+        second = np.concatenate([hashes([]), *(row[1:] for row in rows)])
+        owners = np.repeat(np.fromiter(shared.values(), int), [len(row) - 1 for row in rows])
+        columns = np.array(labels or [0] * len(texts), int)[owners]
+        pairs = _pair(first, second)
+        distinct, first_seen, pair_numbers = np.unique(pairs, return_index=True, return_inverse=True)
+        once_a_text = np.unique(owners * len(distinct) + pair_numbers) % len(distinct)
+        is_common = np.bincount(once_a_text, minlength=len(distinct)) >= MIN_TEXTS
+        kept = is_common[pair_numbers]
+        # What a word leaves for unseen followers: a discount from each pair that is kept, and all of the others.
+        leaders = np.concatenate([first[first_seen[is_common]], first[~kept]])
         return cls(
-            _Table.count(first, columns, classes), _Table.count(_pair(first, second), columns, classes), followers
+            words=_Table.count(first, columns, classes),
+            pairs=_Table.count(pairs[kept], columns[kept], classes),
+            followers=_Table.count(leaders, np.zeros(len(leaders), int), 1),
         )
 
     def frequency(self, words: np.ndarray) -> np.ndarray:
@@ -83,7 +97,7 @@ class WordCounts:
 
     def frequency_at(self, share: float) -> float:
         """The frequency that this share of the distinct words do not exceed."""
-        return float(np.quantile(self._words.values.sum(1), share))
+        return float(np.quantile(self._words.values.sum(1), share)) if len(self._words.keys) else 0.0
 
     def fit(self, before: np.ndarray, words: np.ndarray, after: np.ndarray) -> np.ndarray:
         """The log-probability of each word between its neighbours, up to a term that depends on them alone."""
@@ -96,10 +110,17 @@ class WordCounts:
         lift = (seen / chance + _DISCOUNT * self._followers[trios[firsts]][:, 0] + 1) / (frequency[firsts] + 1)
         return np.log(chance[: len(words)] * lift[: len(words)] * lift[len(words) :])
 
-    def class_evidence(self, row: np.ndarray) -> np.ndarray:
+    def pair_evidence(self, row: np.ndarray) -> np.ndarray:
         """Naive Bayes log-likelihoods for each class, from a padded text's distinct pairs of words."""
+        return self._evidence(self._pairs[np.unique(_pair(row[:-1], row[1:]))])
+
+    def word_evidence(self, row: np.ndarray) -> np.ndarray:
+        """The same, from its distinct words."""
+        return self._evidence(self._words[np.unique(row)])
+
+    def _evidence(self, counts: np.ndarray) -> np.ndarray:
         prior = self._by_class / self._total
-        return np.log(self._pairs[np.unique(_pair(row[:-1], row[1:]))] / prior + len(prior)).sum(0)
+        return np.log(counts / prior + len(prior)).sum(0)
 
     def state(self) -> dict[str, Any]:
         tables = {"words": self._words, "pairs": self._pairs, "followers": self._followers}

@@ -20,10 +20,11 @@ from textward.models.transformer import TransformerNetwork
 from textward.models.vocabulary import Vocabulary
 from textward.storage import replacing
 
-FORMAT_VERSION = 2  # 1 has no `pooling`, `smoothing` or `codes`
+FORMAT_VERSION = 3  # 2 has no `truncation_side` or `reads_last_token`; 1 also has no `pooling`, `smoothing` or `codes`
 KEY = "textward"  # Lightning's checkpoints hold the same entry beside their own, so they load too
 
 
+FOREIGN_MODELS = (".joblib", ".pkl", ".pickle", ".skops", ".onnx", ".h5", ".keras", ".gguf", ".ftz", ".safetensors")
 _KINDS: dict[str, Callable[[Any, Any], tuple[Network, Tokenizer]]] = {
     RecurrentNetwork.kind: lambda network, tokenizer: (RecurrentNetwork(**network), Vocabulary(**tokenizer)),
     TransformerNetwork.kind: lambda network, tokenizer: (
@@ -81,6 +82,11 @@ def read(path: Path) -> Any:
     """What a checkpoint file holds, once its checksums have been verified, which `torch.load` does not do."""
     if not path.is_file():
         raise TextwardError(f"No checkpoint at {path}. Give the path of a run's model.ckpt.")
+    if path.suffix.lower() in FOREIGN_MODELS:
+        raise TextwardError(
+            f"{path} is another library's model, which textward does not open. Load it yourself, and pass its function "
+            "for probabilities to textward.from_callable. For a Hugging Face model, name its folder."
+        )
     try:
         with zipfile.ZipFile(path) as archive:
             if archive.testzip():

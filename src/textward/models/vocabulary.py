@@ -1,7 +1,6 @@
 """The tokenizer of word-level networks."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import repeat
@@ -12,7 +11,8 @@ import numpy as np
 from textward.models.classifier import View
 from textward.models.tokenizer import ID_BYTES, Row, pack, row_lengths
 from textward.text import Document, Swaps
-from textward.text.scanner import fold, is_word, tokens
+from textward.text.privacy import shared_counts
+from textward.text.scanner import fold, tokens
 
 PAD, UNKNOWN = 0, 1
 
@@ -37,16 +37,9 @@ class Vocabulary:
 
     @classmethod
     def build(cls, texts: Iterable[str], size: int, min_count: int, max_length: int) -> Self:
-        """The commonest tokens. URLs, addresses, handles and long numbers stay out, and so out of checkpoints."""
-        counts: Counter[str] = Counter()
-        for text in texts:
-            counts.update(map(fold, tokens(text)))
-        words = [
-            token
-            for token, count in counts.items()
-            if count >= min_count and (is_word(token) or (len(token) <= 5 and "@" not in token))
-        ]
-        return cls(sorted(words, key=lambda word: (-counts[word], word))[:size], max_length)
+        """The commonest of the tokens that `min_count` different texts share, in alphabetical order."""
+        commonest = shared_counts(texts, min_count).most_common(size)
+        return cls(sorted(word for word, _ in commonest), max_length)
 
     def _row(self, found: Sequence[str]) -> Row:
         return pack(map(self.ids.get, map(fold, found), repeat(UNKNOWN)))
