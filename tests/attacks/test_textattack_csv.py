@@ -40,6 +40,35 @@ def test_a_log_is_read_without_its_marks(tmp_path):
     assert (figures["success_rate"], figures["words_changed"], figures["queries"]) == (0.5, 0.4, 29)
 
 
+def one_success(original, perturbed):
+    return f'{HEADER}\n1,9,1,0.1,"{original}",0,0.9,"{perturbed}",Successful\n'
+
+
+def test_a_new_word_may_equal_another_old_one(tmp_path):
+    [result] = read(tmp_path, one_success("[[warm]] , [[kind]] and [[calm]]", "[[kind]] , [[calm]] and [[warm]]"))
+    assert (result.original, result.text) == ("warm , kind and calm", "kind , calm and warm")
+    assert [(edit.old, edit.new) for edit in result.edits] == [("warm", "kind"), ("kind", "calm"), ("calm", "warm")]
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [("<font color = green>{}</font>", "<font color = red>{}</font>"), ("\x1b[92m{}\x1b[0m", "\x1b[91m{}\x1b[0m")],
+)
+def test_colours_are_marks_too(tmp_path, marks):
+    [result] = read(
+        tmp_path, one_success(f"a {marks[0].format('warm')} [[tale]]", f"a {marks[1].format('hot')} [[tale]]")
+    )
+    assert (result.original, result.text) == ("a warm [[tale]]", "a hot [[tale]]")
+    assert [(edit.old, edit.new) for edit in result.edits] == [("warm", "hot")]
+
+
+@pytest.mark.parametrize("name", ["[[[[{}]]]]", "{}"])
+def test_a_log_of_pairs_is_refused(tmp_path, name):
+    pair = f"{name.format('Premise')}: A dog runs<SPLIT>{name.format('Hypothesis')}: It "
+    with pytest.raises(TextwardError, match="sentence pair"):
+        read(tmp_path, one_success(pair + "[[moves]]", pair + "[[acts]]"))
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -61,7 +90,8 @@ def test_ours_round_trip_and_stay_text_in_a_spreadsheet(tmp_path):
         assert [row["original_text"][0] for row in csv.DictReader(file)] == ["'"] * 4
     for ours, back in zip(results, textward.read_attacks(tmp_path / "log.csv"), strict=True):
         chances = {name: pytest.approx(getattr(ours, name)) for name in ("label_probability", "original_probability")}
-        assert back == replace(ours, outcome=ours.outcome.replace("unattackable", "failure"), **chances)
+        outcome = ours.outcome.replace("unattackable", "failure")
+        assert back == replace(ours, outcome=outcome, covered_words=None, **chances)
 
 
 @given(st.text("ab -'.\n", max_size=20), st.text("ab -'.\n", max_size=20))

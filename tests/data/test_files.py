@@ -1,10 +1,14 @@
 import csv
+import gzip
 import io
 import json
 
 import openpyxl
+import pandas
 import pyarrow
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pyarrow import parquet
 
 from textward import TextwardError
@@ -89,11 +93,97 @@ def test_any_utf8_text_is_kept(read, text):
     assert read(f"text,label\n{text},1\n")[1].texts == [text]
 
 
-def test_another_encoding_can_be_named(read):
+@pytest.mark.parametrize("odd", ["cliché", "a\x85b \x96 c", "Ã© as typed", "½ ´ ¨"])
+@pytest.mark.parametrize("row", [0, 1500, 2999])
+def test_valid_utf8_is_utf8_however_little_of_it_there_is(read, odd, row, capsys):
+    texts = [f"a plain review, number {number}" for number in range(3000)]
+    texts[row] = odd
+    assert read(delimited([["text", "label"], *([text, 1] for text in texts)]))[1].texts == texts
+    assert not capsys.readouterr().err
+
+
+@given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0\r")), min_size=1, max_size=5))
+def test_what_pandas_writes_comes_back_exactly(tmp_path_factory, middles):
+    texts, path = [f"a{middle}z" for middle in middles], tmp_path_factory.getbasetemp() / "pandas.csv"
+    pandas.DataFrame({"text": texts, "label": 1}).to_csv(path)
+    assert DataSource(test=path).corpus.splits["test"].texts == texts
+
+
+def test_another_encoding_can_be_named(read, capsys):
     content = "text,label\nЭто очень хороший фильм,1\nЭто плохой фильм,0\n".encode("cp1251")
-    with pytest.raises(TextwardError, match=r"data\.encoding"):
-        read(content)
+    read(content)
+    assert "read as Windows-1252" in capsys.readouterr().err
     assert read(content, encoding="cp1251")[1].texts[1] == "Это плохой фильм"
+    with pytest.raises(TextwardError, match=r"data\.encoding"):
+        read("text,label\nこの映画は、良い。,1\n".encode("shift_jis"))
+
+
+def test_a_json_array_gzip_fasttext_and_class_folders(read, tmp_path):
+    assert read(json.dumps([{"text": text, "label": name} for text, name in ROWS[1:]], indent=1), "a.json") == EXPECTED
+    assert read(gzip.compress(SAVED["utf-16"]), "data.csv.gz") == EXPECTED
+    with pytest.raises(TextwardError, match="damaged"):
+        read(gzip.compress(SAVED["bom"])[:-12], "data.csv.gz")
+    expected = (("bad", "good"), Split(["slow, and long", "warm"], [0, 1]))
+    assert read("__label__bad slow, and long\r\n\r\n__label__good warm\r\n", "data.txt") == expected
+    for name, text in (("bad/1.txt", "slow, and long\n"), ("good/2.txt", "warm"), ("good/.DS_Store", "\0")):
+        (tmp_path / "reviews" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "reviews" / name).write_text(text)
+    assert read(None, "reviews") == expected
+
+
+def test_cells_in_unnamed_columns_are_counted(read, capsys):
+    assert read("label,text,,\n0,see you,,\n1,win now, said who,\n")[1].texts == ["see you", "win now"]
+    assert "were not read: 1." in capsys.readouterr().err
+
+
+def test_columns_by_position(read):
+    content = "1,Rates rise,Banks follow\n0,Cup final,A late goal\n"
+    with pytest.raises(TextwardError, match=r"data\.label_column=0 'data\.text_column=\[1,2\]'"):
+        read(content)
+    expected = Split(["Rates rise: Banks follow", "Cup final: A late goal"], [1, 0])
+    for header in ("", "Class,Title,Body\n", "0,1,2\n"):
+        assert read(header + content, label_column="0", text_column=["1", "2"])[1] == expected
+
+
+def test_a_row_shaped_like_the_table_is_never_a_title(read):
+    with pytest.raises(TextwardError, match="no text column: it begins 'words', 'kind'"):
+        read("words,kind\nfine,1\ntext,label\ndull,0\n")
+
+
+def test_scores_for_labels_need_a_cutoff(read):
+    content = "text,label\na,0\nb,0.25\nc,0.5\nd,1.0\n"
+    with pytest.raises(TextwardError, match=r"Line 3 .*data\.label_cutoff=0\.5"):
+        read(content)
+    assert read(content, label_cutoff=0.5)[1].labels == [0, 0, 1, 1]
+    assert read(content, label_cutoff=0.2, labels=["kind", "rude"]) == (
+        ("kind", "rude"),
+        Split([*"abcd"], [0, 1, 1, 1]),
+    )
+
+
+def test_labels_counted_from_one_get_advice_that_is_right(read):
+    content, classes = "text,label\na,1\nb,2\nc,3\n", ["low", "fair", "high"]
+    with pytest.raises(TextwardError, match=r"data\.label_values=\{1:low,2:fair,3:high\}"):
+        read(content, labels=classes)
+    assert read(content, labels=classes, label_values={"1": "low", "2": "fair", "3": "high"})[1].labels == [0, 1, 2]
+
+
+def test_numbers_meet_names_only_when_the_user_says_how(tmp_path):
+    files = {"train": tmp_path / "train.csv", "test": tmp_path / "test.csv"}
+    files["train"].write_text("text,label\n" + "".join(f"text {n},{['spam', 'ham'][n % 2]}\n" for n in range(20)))
+    files["test"].write_text("text,label\nwin now,0\nsee you,1\n")
+    with pytest.raises(TextwardError, match="Say which number is which class"):
+        _ = DataSource(**files).corpus
+    corpus = DataSource(**files, labels=["spam", "ham"]).corpus
+    assert [corpus.labels[label] for label in corpus.splits["test"].labels] == ["spam", "ham"]
+
+
+def test_equal_texts_fall_in_one_split(tmp_path):
+    rows = [f"{start} {n},{n % 2}\n" for start in ("text", "Text", " text") for n in range(100)]
+    (tmp_path / "train.csv").write_text("text,label\n" + "".join(rows))
+    splits = DataSource(train=tmp_path / "train.csv").corpus.splits.values()
+    assert [len(split) for split in splits] == [243, 27, 30]
+    assert sum(len({text.lower() for text in split.texts}) for split in splits) == 100
 
 
 def test_number_labels_sort_as_numbers_or_index_given_names(read):

@@ -2,6 +2,7 @@ import os
 import socket
 import subprocess
 import sys
+import tracemalloc
 from collections import Counter
 
 import datasets
@@ -73,15 +74,15 @@ def hub(tmp_path, monkeypatch):
     """Loads a built-in config from a local repository laid out as the Hub's, with that copy's columns."""
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
 
-    def load(name, features=None, **splits):
+    def load(name, features=None, train_size=None, **splits):
         folder = tmp_path / "repository"
         files = [{"split": split, "path": f"data/{split}-*"} for split in splits]
         for split, columns in splits.items():
-            rows = datasets.Dataset.from_dict({column: values * 10 for column, values in columns.items()}, features)
+            rows = datasets.Dataset.from_dict(columns, features)
             rows.to_parquet(folder / "data" / f"{split}-00000-of-00001.parquet")
         card = {"configs": [{"config_name": preset(name).get("hub_config", "default"), "data_files": files}]}
         (folder / "README.md").write_text(f"---\n{yaml.safe_dump(card)}---\n")
-        return TextDataModule.named(name, hub_id=str(folder)).corpus
+        return TextDataModule.named(name, hub_id=str(folder), train_size=train_size).corpus
 
     return load
 
@@ -104,29 +105,44 @@ def pairs(corpus, split):
     ],
 )
 def test_the_hubs_columns_and_labels(hub, name, columns, expected):
-    assert pairs(hub(name, train=columns), "train") == expected
+    assert pairs(hub(name, train=columns, validation=columns, test=columns), "train") == expected
 
 
 def test_sst2_is_tested_on_its_validation_split(hub):
-    rows = {"train": ("a", 0), "validation": ("b", 1), "test": ("c", -1)}
-    corpus = hub("sst2", **{split: {"sentence": [text], "label": [label]} for split, (text, label) in rows.items()})
-    assert pairs(corpus, "test") == {("b", "positive")} and pairs(corpus, "validation") == {("a", "negative")}
+    rows = {"train": (["a", "aa"], 0), "validation": (["b"], 1), "test": (["c"], -1)}
+    splits = {split: {"sentence": texts, "label": [label] * len(texts)} for split, (texts, label) in rows.items()}
+    corpus = hub("sst2", **splits)
+    assert pairs(corpus, "test") == {("b", "positive")}
+    assert pairs(corpus, "validation") | pairs(corpus, "train") == {("a", "negative"), ("aa", "negative")}
     assert corpus.origins == {"test": "its validation split", "validation": "held out from train"}
 
 
-def test_any_hub_data_set_brings_its_class_names(hub, small_data):
-    features = datasets.Features(
-        {"text": datasets.Value("string"), "label": datasets.ClassLabel(names=["spam", "ham"])}
-    )
-    assert pairs(hub("hub", features, train={"text": [*"ab"], "label": [0, 1]}), "train") == {
-        ("a", "spam"),
-        ("b", "ham"),
-    }
+@pytest.mark.parametrize("names", [["spam", "ham"], ["1", "0"], ["1", "2"]])
+def test_any_hub_data_set_brings_its_class_names(hub, small_data, names):
+    features = datasets.Features({"text": datasets.Value("string"), "label": datasets.ClassLabel(names=names)})
+    rows = {"text": [*"ab"], "label": [0, 1]}
+    corpus = hub("hub", features, train=rows, validation=rows, test=rows)
+    assert pairs(corpus, "train") == {("a", names[0]), ("b", names[1])}
+
+
+def test_memory_follows_the_rows_that_are_used(hub):
+    rows = {"text": [f"{number} " + "a long review " * 200 for number in range(40_000)], "label": [0, 1] * 20_000}
+    few = {"text": ["a", "b"], "label": [0, 1]}
+    expected = hub("imdb", train_size=100, train=rows, validation=few, test=few)
+    source = TextDataModule.named("imdb", hub_id=expected.source.partition(", ")[2], train_size=100)
+    tracemalloc.start()
+    train = source.corpus.splits["train"]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [int(text.split()[0]) % 2 for text in train.texts] == train.labels
+    assert len(train) == 100
+    assert peak < sum(map(len, rows["text"])) / 3  # two batches of rows are a fifth
 
 
 def test_jigsaw_asks_for_its_file_and_reads_it(tmp_path):
     with pytest.raises(TextwardError, match="manual download"):
         _ = TextDataModule.named("jigsaw").corpus
-    (tmp_path / "train.csv").write_text("id,comment_text,toxic,threat\n" + "1,kind,0,0\n2,rude,1,0\n" * 10)
-    corpus = TextDataModule.named("jigsaw", train=tmp_path / "train.csv").corpus
+    path = tmp_path / "train.csv"
+    path.write_text("id,comment_text,toxic,threat\n1,kind,0,0\n2,rude,1,0\n")
+    corpus = TextDataModule.named("jigsaw", train=path, validation=path, test=path).corpus
     assert pairs(corpus, "test") == {("kind", "non-toxic"), ("rude", "toxic")}

@@ -8,6 +8,7 @@ from helpers import LABELS
 from textward import TextwardError
 from textward.data import Split, as_labels
 from textward.data.classes import match_classes
+from textward.data.split import held_out, training_order
 
 
 def sorted_by_label(*sizes):
@@ -19,8 +20,15 @@ def test_a_sample_of_a_sorted_file_keeps_the_proportions():
     assert Counter(sorted_by_label(750, 250).sample(100, 0).labels) == {0: 75, 1: 25}
 
 
-def test_even_a_rare_class_is_in_a_small_sample():
-    assert set(sorted_by_label(990, 10).sample(2, 0).labels) == {0, 1}
+def test_rare_classes_are_in_a_sample_no_more_than_their_share():
+    split = sorted_by_label(900, *[1] * 100)
+    shares = [np.mean(np.array(split.sample(100, seed).labels) > 0) for seed in range(200)]
+    assert np.mean(shares) == pytest.approx(0.1, abs=0.006)  # three standard errors
+
+
+def test_even_a_rare_class_is_in_a_small_training_set():
+    labels = np.array(sorted_by_label(990, 10).labels)
+    assert set(labels[training_order(labels, 0)[:2]]) == {0, 1}
 
 
 def test_samples_are_seeded_and_nested():
@@ -28,11 +36,9 @@ def test_samples_are_seeded_and_nested():
     assert split.sample(10, 1).texts == split.sample(30, 1).texts[:10] != split.sample(10, 2).texts
 
 
-def test_carving_loses_and_repeats_nothing():
-    split = sorted_by_label(80, 20)
-    rest, held = split.carve(0.1, 0)
-    assert Counter(held.labels) == {0: 8, 1: 2}
-    assert sorted(rest.texts + held.texts) == sorted(split.texts)
+def test_held_out_rows_keep_the_proportions():
+    labels = np.array(sorted_by_label(80, 20).labels)
+    assert Counter(labels[held_out(labels, np.arange(100), 0.1, 0)]) == {0: 8, 1: 2}
 
 
 @pytest.mark.parametrize(
@@ -66,3 +72,9 @@ def test_classes_match_by_name(model, label_map, expected):
 def test_classes_that_do_not_match_are_an_error(model):
     with pytest.raises(TextwardError, match="label_map"):
         match_classes(LABELS, model)
+
+
+@pytest.mark.parametrize(("data", "model"), [(["0", "1"], LABELS), (LABELS, ["0", "1"]), (["1", "2"], ["0", "1"])])
+def test_numbers_are_never_matched_to_names_by_order(data, model):
+    with pytest.raises(TextwardError, match="label_map"):
+        match_classes(data, model)

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.usefixtures("small_data")
 
 
 def epochs_seen(**settings):
-    """For each epoch, the rows of ids that the model was given, in order."""
+    """For each epoch, the rows of ids that the model was given, in order. It knows every word, so any swap shows."""
     seen = {"train": [[], []], "val": [[], []]}
 
     class Watch(Callback):
@@ -24,7 +24,7 @@ def epochs_seen(**settings):
             self.on_train_batch_start(trainer, module, batch, stage="val")
 
     trainer = quiet_trainer(callbacks=[Watch()], num_sanity_val_steps=0)
-    trainer.fit(RecurrentModule(**SMALL), TextDataModule.named("mr", **settings))
+    trainer.fit(RecurrentModule(**SMALL, min_count=1), TextDataModule.named("mr", **settings))
     return seen
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import textward
 from textward.text import Document
-from textward.text.scanner import match_case
+from textward.text.scanner import fold, match_case
 
 # Each editable word stands in braces.
 MARKED = [
@@ -84,3 +84,26 @@ def test_a_substitute_takes_the_case_of_its_word(word, expected):
 def test_a_text_with_nothing_to_change_is_unattackable(text):
     [result] = textward.attack(bag_of_words({}, bias=1), [text], [1])
     assert (result.outcome, result.text, result.edits) == ("unattackable", text, ())
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("cold.\\n\\nsoup", ["cold"]),
+        ("the firm #39;s plan", ["the", "firm", "plan"]),
+        ("a quot;big quot; deal &amp; more", ["a", "big", "deal", "more"]),
+    ],
+)
+def test_escapes_come_through_edits_whole(text, words):
+    document = Document(text)
+    assert document.words == words
+    edited = document.apply([(index, "x") for index in range(len(words))])
+    assert all(edited.count(escape) == text.count(escape) for escape in ("\\n", "#39;s", "quot;", "&amp;"))
+
+
+def test_a_run_of_combining_marks_is_never_normalised_or_edited(monkeypatch):
+    """Either would take time in the square of its length."""
+    monkeypatch.setattr("textward.text.scanner.unicodedata", None)
+    run = "a" + "\u0301\u0316" * 100_000
+    assert Document(f"good {run}").words == ["good"]
+    assert fold(run) == run

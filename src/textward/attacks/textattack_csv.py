@@ -1,22 +1,21 @@
 """TextAttack's CSV logs, read and written without TextAttack."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from textward.attacks.results import AttackResult, Outcome
+from textward.attacks.textattack_marks import holds_pair, unmarked
+from textward.data.readers import read_table
 from textward.data.spreadsheets import csv_text, from_spreadsheet
-from textward.data.tables import column_key, read_table
+from textward.data.table import Layout, column_key
 from textward.errors import TextwardError, first_line
 from textward.storage import write_text
 from textward.text import Document, Edit
-from textward.text.alignment import edits_between
 
 _NEEDED = ("original_text", "perturbed_text", "ground_truth_output", "result_type")
 _OUTCOMES = {"successful": Outcome.SUCCESS, "failed": Outcome.FAILURE, "skipped": Outcome.MISCLASSIFIED}
-_MARK = re.compile(r"\[\[(?!\[)(.*?)\]\]", re.DOTALL)
 _NEWLINE = "<SPLIT>"
 
 
@@ -36,27 +35,15 @@ def _class(row: Mapping[str, Any], name: str, default: float | None = None) -> i
     return int(value)
 
 
-def _unmarked(original: str, text: str) -> tuple[str, str, tuple[Edit, ...]]:
-    """Both texts without their marks, and the edits. Brackets around the same words in both are the text's own."""
-    own = {word for word in _MARK.findall(original) if original.count(f"[[{word}]]") == text.count(f"[[{word}]]")}
-    old, new = _MARK.split(original), _MARK.split(text)  # the marked words are at the odd places
-    if old[::2] == new[::2]:  # word for word, so the marks say what changed
-        own = {word for word, other in zip(old[1::2], new[1::2], strict=True) if word == other}
-    old, new = (
-        [f"[[{part}]]" if place % 2 and part in own else part for place, part in enumerate(side)] for side in (old, new)
-    )
-    pieces = (old, new) if old[::2] == new[::2] else None
-    return "".join(old), "".join(new), edits_between("".join(old), "".join(new), pieces)
-
-
 def _result(index: int, row: Mapping[str, Any]) -> AttackResult:
     if (outcome := _OUTCOMES.get(str(row["result_type"]).strip().lower())) is None:
         raise ValueError(f"result_type is {row['result_type']!r:.30}, not Successful, Failed or Skipped")
     if not all(row[name] not in (None, "") for name in _NEEDED[:2]) and outcome is Outcome.SUCCESS:
         raise ValueError("a text is missing")
-    original, text, edits = _unmarked(
-        *(from_spreadsheet(str(row[name] or "")).replace(_NEWLINE, "\n") for name in _NEEDED[:2])
-    )
+    marked = [from_spreadsheet(str(row[name] or "")).replace(_NEWLINE, "\n") for name in _NEEDED[:2]]
+    if holds_pair(marked[0]):
+        raise ValueError("it holds a sentence pair, and textward classifies single texts")
+    original, text, edits = unmarked(*marked)
     side, text = ("perturbed", text) if outcome is Outcome.SUCCESS else ("original", original)
     return AttackResult(
         index=index,
@@ -74,7 +61,7 @@ def _result(index: int, row: Mapping[str, Any]) -> AttackResult:
 
 
 def read_csv(path: Path) -> list[AttackResult]:
-    table = read_table(path, lambda cells: set(_NEEDED) <= set(map(column_key, cells)))
+    table = read_table(path, Layout(lambda cells: set(_NEEDED) <= set(map(column_key, cells))))
     header = list(map(column_key, table.header))
     if unclear := [name for name in _NEEDED if header.count(name) != 1]:
         raise TextwardError(f"{path} is not a TextAttack log: it needs one column named {unclear[0]}.")

@@ -14,25 +14,30 @@ def class_key(name: str) -> str:
     return _SHORT_FORMS.get(key, key)
 
 
-def _are_numbered(names: Sequence[str]) -> bool:
-    return all(name.casefold().removeprefix("label_") == str(number) for number, name in enumerate(names))
+def is_unnamed(model: Sequence[str]) -> bool:
+    """Whether a model has only the names that `transformers` makes up: LABEL_0, LABEL_1 and so on."""
+    return all(name.casefold() == f"label_{number}" for number, name in enumerate(model))
 
 
 def match_classes(data: Sequence[str], model: Sequence[str], label_map: Mapping[str, str] | None = None) -> list[int]:
-    """For each of the data's classes, the number of the model's class.
-
-    Positions decide only where one side has numbers for names, such as LABEL_0 and LABEL_1.
-    """
+    """For each of the data's classes, the number of the model's class. Positions decide only for an unnamed model."""
     label_map = {str(ours): str(theirs) for ours, theirs in (label_map or {}).items()}
     wanted = [label_map.get(name, name) for name in data]
     for key in (str, class_key):
         keys = [key(name) for name in model]
         if all(keys.count(key(name)) == 1 for name in wanted) and set(label_map) <= set(data):
             return [keys.index(key(name)) for name in wanted]
-    if not label_map and len(data) == len(model) and (_are_numbered(model) or _are_numbered(data)):
-        return list(range(len(data)))
-    example = ",".join(f"{name}:..." for name in data[:2])
+    if not label_map and is_unnamed(model):
+        if set(data) <= set(map(str, range(len(model)))):
+            return list(map(int, data))
+        if len(data) == len(model):
+            return list(range(len(data)))
     raise TextwardError(
         f"The data's classes ({', '.join(data)}) do not match the model's ({', '.join(model)}). Choose data that "
-        f"suits the model, or name the model's class for each of the data's: 'label_map={{{example}}}'."
+        f"suits the model, or {how_to_map(data)}."
     )
+
+
+def how_to_map(data: Sequence[str]) -> str:
+    example = ",".join(f"{name}:..." for name in data[:2])
+    return f"name the model's class for each of the data's: 'label_map={{{example}}}'"

@@ -1,11 +1,15 @@
 """Finds the texts and the labels in a table."""
 
+import json
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from textward.data.tables import Table, column_key, read_table, text_lines
+from textward.data.readers import read_table
+from textward.data.table import Cells, Layout, Table, column_key
 from textward.errors import TextwardError
 from textward.text.document import MAX_CHARACTERS, TOO_LONG
 
@@ -21,52 +25,67 @@ _PAIRS = (
     ("text_a", "text_b"),
     ("text1", "text2"),
 )
+_NESTED = (list, tuple, dict, bytes)
+
+Column = str | int  # a name, or a position counted from 0
 
 
-@dataclass(frozen=True)
-class Examples:
-    """A table's texts, and its labels as they are written."""
-
-    table: Table
-    label_column: str
-    numbers: list[int]
-    texts: list[str]
-    labels: list[str]
-
-    def where(self, row: int) -> str:
-        return f"{self.table.unit} {self.numbers[row]} of {self.table.where}"
+class NoLabels(TextwardError):
+    """A table has texts, but no column with a usual name for labels."""
 
 
 def cell_text(value: Any) -> str:
     """A cell as its author saw it: spreadsheets and JSON hold the number 1 as 1.0."""
+    if isinstance(value, str):
+        return value
     if value is None or value != value:
         return ""
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def tidy(text: str) -> str:
+    """Saving a file adds spaces around cells and changes line ends, and neither should change a result."""
+    return text.strip(" \t\r\n").replace("\r\n", "\n")
 
 
 @dataclass(frozen=True)
 class Columns:
     """Which columns to read. None: the one with a usual name. Several text columns are joined by `: `."""
 
-    text: str | Sequence[str] | None = None
-    label: str | None = None
+    text: Column | Sequence[Column] | None = None
+    label: Column | None = None
     labelled: bool = True
-    prefix: str = "data."  # of the options that name the columns
+    prefix: str | None = "data."  # of the options that say how to read the file. None: there are no such options.
 
+    @cached_property
     def _wanted(self) -> list[tuple[str, Sequence[str]]]:
-        texts = [self.text] if isinstance(self.text, str) or not self.text else self.text
-        return [
-            *(("text", [column_key(name)] if name else _TEXT) for name in texts),
-            *[("label", [column_key(self.label)] if self.label else _LABEL)] * self.labelled,
-        ]
+        """For each column, its role and the names that it may have. The label comes last."""
+        texts = self.text if isinstance(self.text, list | tuple) else [self.text]
+        wanted: list[tuple[str, Sequence[str]]]
+        wanted = [("text", _TEXT if name is None else [column_key(name)]) for name in texts or [None]]
+        if self.labelled:
+            wanted.append(("label", _LABEL if self.label is None else [column_key(self.label)]))
+        return wanted
 
-    def is_header(self, cells: Sequence[Any]) -> bool:
-        keys = set(map(column_key, cells))
-        return all(keys.intersection(names) for _, names in self._wanted())
+    def _is_header(self, cells: Cells) -> bool:
+        keys = [column_key(cell_text(cell)) for cell in cells]
+        named = [names for _, names in self._wanted if not names[0].isdecimal()]
+        if named:
+            return all(set(keys).intersection(names) for names in named)
+        # With positions alone, a header shows by a usual name, or by numbering the columns, as pandas does.
+        numbers = [key for key in keys if key]
+        return numbers == list(map(str, range(len(numbers)))) or not set(keys).isdisjoint((*_TEXT, *_LABEL))
 
-    def _places(self, table: Table) -> list[int]:
-        keys = [column_key(cell) for cell in table.header]
-        in_use = set(keys) if not self.text else {names[0] for _, names in self._wanted()}
+    def open(self, path: Path, encoding: str | None = None, sheet: str | None = None) -> Table:
+        by_position = all(names[0].isdecimal() for _, names in self._wanted)
+        layout = Layout(self._is_header, by_position, encoding, sheet, self.prefix)
+        return read_table(path, layout, plain_lines=not self.labelled and self.text is None)
+
+    def places(self, table: Table) -> list[int]:
+        keys = [column_key(cell_text(cell)) for cell in table.header]
+        in_use = set(keys) if self.text is None else {names[0] for _, names in self._wanted}
         for pair in _PAIRS:
             if in_use.issuperset(pair):
                 raise TextwardError(
@@ -74,79 +93,73 @@ class Columns:
                     "classifies single texts."
                 )
         places = []
-        for role, names in self._wanted():
-            found = [place for place, key in enumerate(keys) if key in (names[:1] if names[0] in keys else names)]
+        for role, names in self._wanted:
+            accepted = names[:1] if names[0] in keys else names
+            found = [place for place, key in enumerate(keys) if key in accepted]
+            if not found and names[0].isdecimal() and int(names[0]) < table.width:
+                found = [int(names[0])]
             if len(found) != 1:
-                listing = ", ".join(f"'{cell_text(cell):.30}'" for cell in table.header[:20])
-                raise TextwardError(
-                    f"{table.where} has {'more than one' if found else 'no'} {role} column"
-                    f"{f' named {names[0]}' if len(names) == 1 else ''}: its header is {listing}. "
-                    f"Give the table a header row, and name the column with {self.prefix}{role}_column=NAME."
-                )
+                raise self._unclear(table, role, names, several=bool(found))
             places += found
         return places
 
+    def _unclear(self, table: Table, role: str, names: Sequence[str], several: bool) -> TextwardError:
+        listing = ", ".join(f"'{cell_text(cell):.30}'" for cell in table.header[: min(20, table.width)])
+        named = f" named {names[0]}" if len(names) == 1 else ""
+        problem = f"{table.where} has {'more than one' if several else 'no'} {role} column{named}: it begins {listing}."
+        if self.prefix is None:
+            return TextwardError(f"{problem} Give it a header row, with one column named {names[0]}.")
+        positions = f"'{self.prefix}text_column=[1,2]'"
+        if self.labelled:
+            positions = f"{self.prefix}label_column=0 {positions}"
+        kind = NoLabels if names is _LABEL and not several else TextwardError
+        return kind(
+            f"{problem} Name the column with {self.prefix}{role}_column=NAME. If the file has no header row, give "
+            f"positions from 0, as in {positions}. A title above the header must be narrower than the table."
+        )
+
     def rows(self, table: Table) -> Iterator[tuple[int, list[Any], str, str]]:
-        """The number, cells, text and label of every row but blank ones and repeats of the header.
+        """The number, named cells, text and label of every row but blank ones and repeats of the header.
 
         A row that cannot be used is an error.
         """
-        places, width = self._places(table), table.width
-        text_places, label_places = (places[:-1], places[-1:]) if self.labelled else (places, [])
+        places, header, width = self.places(table), list(table.header), table.width
+        text_places = places[:-1] if self.labelled else places
+        with_unnamed_cells = 0
         for number, row in table.rows:
-            cells = [cell_text(cell) for cell in row] + [""] * (width - len(row))
-            if not any(map(str.strip, cells)) or list(row) == list(table.header):
+            row = [*row, *[None] * (width - len(row))]
+            cells = list(map(cell_text, row))
+            # In a single column, the header's word may as well be a text.
+            if not any(map(str.strip, cells)) or (row == header and width > 1):
                 continue
-            text = ": ".join(cells[place] for place in text_places if cells[place])
-            label = "".join(cells[place] for place in label_places)
-            has_text = text.strip() or (table.typed and any(isinstance(c, str) for c in _at(row, *text_places)))
-            if any(map(str.strip, cells[width:])):
+            text = ": ".join([cells[place] for place in text_places if cells[place]])
+            label = cells[places[-1]] if self.labelled else ""
+            has_text = text.strip() or (table.typed and any(isinstance(row[place], str) for place in text_places))
+            if len(cells) > len(header) and any(map(str.strip, cells[len(header) :])):
                 problem = f"has more cells than the header's {width}. Put a text that holds the delimiter in quotes"
-            elif any(isinstance(cell, list | tuple | dict | bytes) for cell in _at(row, *places)):
+            elif table.typed and any(isinstance(row[place], _NESTED) for place in places):
                 problem = "has a list or an object for its text or label. Give one text and one label a row"
             elif len(text) > MAX_CHARACTERS:
                 problem = TOO_LONG
             elif self.labelled and not (has_text and label.strip()):
                 problem = f"has no {'label' if has_text else 'text'}. Fill it in, or remove the row"
             else:
-                yield number, [*row[:width], *[None] * (width - len(row))], text, label
+                with_unnamed_cells += len(cells) > width and any(map(str.strip, cells[width:]))
+                yield number, row[:width], text, label
                 continue
             raise TextwardError(f"{table.unit} {number} of {table.where} {problem}.")
-
-    def read(self, table: Table) -> Examples:
-        found = Examples(table, column_key(table.header[self._places(table)[-1]]), [], [], [])
-        for number, _, text, label in self.rows(table):
-            found.numbers.append(number)
-            found.texts.append(text)
-            found.labels.append(label)
-        if not found.texts:
-            raise TextwardError(f"There are no rows in {table.where}.")
-        return found
-
-
-def _at(row: Sequence[Any], *places: int) -> list[Any]:
-    return [row[place] for place in places if place < len(row)]
-
-
-def tidy(text: str) -> str:
-    """Saving a file adds spaces around cells and changes line ends, and neither should change a result."""
-    return text.strip().replace("\r\n", "\n")
-
-
-def _lines(path: Path, encoding: str | None) -> Iterator[tuple[list[Any], str]]:
-    for number, text in enumerate(map(tidy, text_lines(path, encoding)()), 1):
-        if len(text) > MAX_CHARACTERS:
-            raise TextwardError(f"Line {number} of {path} {TOO_LONG}.")
-        if text:
-            yield [text], text
+        if with_unnamed_cells:
+            print(
+                f"Rows of {table.where} with cells in unnamed columns, which were not read: {with_unnamed_cells:,}.",
+                file=sys.stderr,
+            )
 
 
 def read_texts(
     path: Path, columns: Columns, encoding: str | None = None, sheet: str | None = None
 ) -> tuple[list[str], Iterator[tuple[list[Any], str]]]:
     """The header of a file that needs no labels, and each row's cells and text. A .txt has a text on each line."""
-    if path.suffix.lower() == ".txt" and not columns.text and path.is_file():
-        return ["text"], _lines(path, encoding)
-    table = read_table(path, columns.is_header, encoding, sheet)
+    table = columns.open(path, encoding, sheet)
+    columns.places(table)  # so that a missing column shows at once
     header = [cell_text(name).strip() for name in table.header[: table.width]]
     return header, ((cells, tidy(text)) for _, cells, text, _ in columns.rows(table))

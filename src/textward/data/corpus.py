@@ -14,6 +14,7 @@ class Corpus:
     labels: tuple[str, ...]
     source: str  # which copy this is
     origins: dict[str, str] = field(default_factory=dict)  # of the splits that are not that copy's own
+    labelled: bool = True  # False: a model's predictions stand in for labels
 
     @cached_property
     def fingerprint(self) -> str:

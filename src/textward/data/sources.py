@@ -3,20 +3,25 @@
 import json
 import lzma
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from importlib.resources import files
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import yaml
+from pydantic import FiniteFloat
 
-from textward.data.columns import Columns, Examples, tidy
+from textward.data.columns import Columns, read_texts, tidy
 from textward.data.corpus import Corpus
-from textward.data.labels import as_split, infer_classes
-from textward.data.split import Split
-from textward.data.tables import Table, column_key, read_parquet, read_table
+from textward.data.examples import Examples
+from textward.data.labels import class_numbers, cut_off, infer_classes, same_names
+from textward.data.readers import read_parquet
+from textward.data.split import Split, held_out, training_order
+from textward.data.table import Table
 from textward.errors import TextwardError, first_line, unknown
 from textward.settings import Count, Natural, PositiveShare
 
@@ -35,6 +40,16 @@ def preset(name: str) -> dict[str, Any]:
     return yaml.safe_load(configs[name].read_text(encoding="utf-8"))
 
 
+@dataclass(frozen=True)
+class Copy:
+    """One copy of a data set, as it was read."""
+
+    splits: dict[str, Examples]
+    source: str
+    values: dict[str, str] | None = None  # the class for each label, where they differ
+    origins: dict[str, str] = field(default_factory=dict)
+
+
 @dataclass(kw_only=True, eq=False)
 class DataSource:
     """Describes a data set. Embedded and TEXTWARD_DATA copies always have the columns `text` and `label`.
@@ -45,7 +60,9 @@ class DataSource:
         source: which copy to read. `auto`: the TEXTWARD_DATA folder if that is set, and otherwise the Hub;
             embedded data needs neither.
         train, validation, test: users' files, which take the place of any other copy.
+        text_column, label_column: by name, or by position from 0.
         label_values: the class for each label of the Hub's copy or of the files, where they differ.
+        label_cutoff: for labels that are scores: from this score up a text has the label 1, and below it 0.
         hub_test_split: the split of the Hub's copy that serves as test data.
         manual: how to get a data set that the Hub cannot serve.
         escaped_newlines: whether the texts write a line break as a backslash and an n.
@@ -66,6 +83,7 @@ class DataSource:
     text_column: str | Sequence[str] | None = None
     label_column: str | None = None
     label_values: dict[str, str] | None = None
+    label_cutoff: FiniteFloat | None = None
     hub_id: str | None = None
     hub_config: str | None = None
     hub_test_split: str = "test"
@@ -83,77 +101,107 @@ class DataSource:
 
     @cached_property
     def corpus(self) -> Corpus:
-        corpus = self._read()
-        splits, origins = corpus.splits, corpus.origins
-        for name, share in (("test", self.test_share), ("validation", self.validation_share)):
-            if name not in splits and "train" in splits:
-                splits["train"], splits[name] = splits["train"].carve(share, self.split_seed)
-                origins[name] = CARVED
-        if self.train_size or self.train_skip:
-            order = corpus.split("train").order(self.split_seed)[self.train_skip :]
-            if (self.train_size or 1) > len(order):
-                raise TextwardError(
-                    f"data.train_size={self.train_size or 1} is more than the {len(order):,} training rows."
-                )
-            splits["train"] = splits["train"].take(order[: self.train_size])
-        return replace(corpus, splits={name: splits[name] for name in SPLITS if name in splits})
+        copy = self._read()
+        found = copy.splits
+        if self.label_cutoff is not None:
+            found = {name: cut_off(examples, self.label_cutoff) for name, examples in found.items()}
+        classes = self._classes(found, copy)
+        labels = {name: class_numbers(found[name], classes, copy.values, bool(self.labels)) for name in found}
+        splits, origins = {}, dict(copy.origins)
+        for name, examples in found.items():
+            parts = (
+                self._divide(labels[name], examples, found) if name == "train" else {name: np.arange(len(labels[name]))}
+            )
+            texts = iter(examples.texts_at(np.concatenate(list(parts.values())).tolist()))
+            for part, rows in parts.items():
+                splits[part] = Split(self._cleaned(islice(texts, len(rows))), labels[name][rows].tolist())
+                if part != name:
+                    origins[part] = CARVED
+        return Corpus({name: splits[name] for name in SPLITS if name in splits}, classes, copy.source, origins)
 
-    def _read(self) -> Corpus:
+    def _classes(self, found: dict[str, Examples], copy: Copy) -> tuple[str, ...]:
+        if self.labels:
+            return tuple(map(str, self.labels))
+        if self.label_cutoff is not None and not copy.values:
+            return ("0", "1")
+        if copy.values:
+            return tuple(dict.fromkeys(map(str, copy.values.values())))
+        first = next(split for split in SPLITS if split in found)
+        return tuple(infer_classes(found[first], training=first == "train"))
+
+    def _divide(self, labels: np.ndarray, examples: Examples, present: Collection[str]) -> dict[str, np.ndarray]:
+        """The training rows that go to each split that the data lacks, and those that are left to train on."""
+        rows, keys = np.arange(len(labels)), np.asarray(examples.keys)
+        parts = {}
+        for name, share in (("test", self.test_share), ("validation", self.validation_share)):
+            if name not in present:
+                held = held_out(labels[rows], keys[rows], share, self.split_seed)
+                parts[name], rows = rows[held], rows[~held]
+        if self.train_size or self.train_skip:
+            rows = rows[training_order(labels[rows], self.split_seed)][self.train_skip :]
+            if (self.train_size or 1) > len(rows):
+                raise TextwardError(
+                    f"data.train_size={self.train_size or 1} is more than the {len(rows):,} training rows."
+                )
+        return parts | {"train": rows[: self.train_size]}
+
+    def _cleaned(self, texts: Iterable[str]) -> list[str]:
+        if self.files:
+            texts = map(tidy, texts)
+        return [text.replace("\\n", "\n") for text in texts] if self.escaped_newlines else list(texts)
+
+    def texts_alone(self, split: str) -> list[str]:
+        """The texts of the user's file for a split, which need have no labels."""
+        columns = Columns(self.text_column, labelled=False)
+        _, rows = read_texts(self.files[split], columns, self.encoding, self.sheet)
+        return self._cleaned(text for _, text in rows if text)
+
+    def _read(self) -> Copy:
         if self.files:
             return self._read_files()
         root = os.environ.get("TEXTWARD_DATA")
         folder, embedded = Path(root or "").expanduser() / self.name, EMBEDDED / f"{self.name}.json.xz"
         local = bool(root) and (folder.exists() or not (embedded.exists() or self.manual))
         if self.source == "local" or (self.source == "auto" and local):
-            return self._labelled(self._local_tables(folder), f"TEXTWARD_DATA/{self.name}")
+            return self._read_local(folder)
         if self.source == "embedded" or (self.source == "auto" and embedded.exists()):
             if not embedded.exists():
                 raise TextwardError(f"The package does not embed {self.name}. Use data.source=auto.")
             stored = json.loads(lzma.decompress(embedded.read_bytes()))
             tables = {split: Table.from_columns(self._where(split), columns) for split, columns in stored.items()}
-            return self._labelled({split: Columns().read(table) for split, table in tables.items()}, "embedded")
+            return Copy({split: Examples.read(table, Columns()) for split, table in tables.items()}, "embedded")
         return self._read_hub()
 
     def _where(self, split: str) -> str:
         return f"the {split} split of {self.name}"
 
-    def _labelled(
-        self,
-        found: dict[str, Examples],
-        source: str,
-        values: dict[str, str] | None = None,
-        stated: Sequence[str] | None = None,
-    ) -> Corpus:
-        first = next(split for split in SPLITS if split in found)
-        given = self.labels or (values and list(dict.fromkeys(values.values()))) or stated
-        classes = tuple(map(str, given or infer_classes(found[first], training=first == "train")))
-        values = {str(label): str(name) for label, name in (values or {}).items()}
-        splits = {split: as_split(examples, classes, values) for split, examples in found.items()}
-        if self.escaped_newlines:
-            splits = {n: Split([text.replace("\\n", "\n") for text in s.texts], s.labels) for n, s in splits.items()}
-        return Corpus(splits, classes, source)
+    def _examples(self, split: str, open_table: Callable[[], Table], columns: Columns) -> Examples:
+        """Where only some training rows are wanted, their texts wait until those are known."""
+        later = split == "train" and self.train_size is not None
+        return Examples.read(open_table(), columns, open_table if later else None)
 
-    def _read_files(self) -> Corpus:
-        columns, found = Columns(self.text_column, self.label_column), {}
-        for split, path in self.files.items():
-            examples = columns.read(read_table(path, columns.is_header, self.encoding, self.sheet))
-            found[split] = replace(examples, texts=list(map(tidy, examples.texts)))
-        return self._labelled(found, ", ".join(path.name for path in self.files.values()), self.label_values)
+    def _read_files(self) -> Copy:
+        columns = Columns(self.text_column, self.label_column)
+        splits = {
+            split: Examples.read(columns.open(path, self.encoding, self.sheet), columns)
+            for split, path in self.files.items()
+        }
+        return Copy(splits, ", ".join(path.name for path in self.files.values()), self.label_values)
 
-    def _local_tables(self, folder: Path) -> dict[str, Examples]:
-        found = {}
+    def _read_local(self, folder: Path) -> Copy:
+        splits = {}
         for split in SPLITS:
             path = folder / f"{split}.parquet"
             if path.is_file():
-                found[split] = Columns().read(read_parquet(path, self._where(split)))
+                splits[split] = self._examples(split, partial(read_parquet, path, self._where(split)), Columns())
             elif split == "train":
                 raise TextwardError(
                     f"There is no {path}. Point TEXTWARD_DATA at a folder that holds {self.name}/train.parquet, "
                     "or unset it to use the Hugging Face Hub."
                 )
-        return found
+        return Copy(splits, f"TEXTWARD_DATA/{self.name}")
 
-    def _read_hub(self) -> Corpus:
+    def _read_hub(self) -> Copy:
         if not self.hub_id:
             raise TextwardError(self.manual or "Say where the data is: data.train=FILE, or data.hub_id=OWNER/NAME.")
         import datasets
@@ -169,15 +217,22 @@ class DataSource:
         names = {ours: theirs for ours, theirs in (names | {"test": self.hub_test_split}).items() if theirs in loaded}
         if not names or (self.hub_test_split != "test" and "test" not in names):
             raise TextwardError(f"{self.hub_id} has the splits {', '.join(loaded)}. Name one in data.hub_test_split.")
-        columns = Columns(self.text_column, self.label_column)
-        found = {
-            ours: columns.read(Table.from_columns(f"the {theirs} split of {self.hub_id}", loaded[theirs].to_dict()))
-            for ours, theirs in names.items()
-        }
+        columns, splits = Columns(self.text_column, self.label_column), {}
+        for ours, theirs in names.items():
+            open_table = partial(_hub_table, loaded[theirs], f"the {theirs} split of {self.hub_id}")
+            splits[ours] = self._examples(ours, open_table, columns)
+
+        # A ClassLabel column holds positions in its list of names. Users' own classes take the place of other names.
         split, theirs = next(iter(names.items()))
-        features = {column_key(name): feature for name, feature in loaded[theirs].features.items()}
-        stated = getattr(features[found[split].label_column], "names", None)
-        corpus = self._labelled(found, f"Hugging Face Hub, {self.hub_id}", self.label_values, stated)
-        return replace(
-            corpus, origins={ours: f"its {theirs} split" for ours, theirs in names.items() if ours != theirs}
-        )
+        label_place = columns.places(splits[split].table)[-1]
+        stated = getattr(list(loaded[theirs].features.values())[label_place], "names", None)
+        values = self.label_values
+        if stated and not values and (not self.labels or same_names(self.labels, stated)):
+            values = {str(position): name for position, name in enumerate(stated)}
+        origins = {ours: f"its {theirs} split" for ours, theirs in names.items() if ours != theirs}
+        return Copy(splits, f"Hugging Face Hub, {self.hub_id}", values, origins)
+
+
+def _hub_table(split: Any, where: str) -> Table:
+    rows = (row for batch in split.iter(4096) for row in zip(*batch.values(), strict=True))
+    return Table(where, list(split.features), enumerate(rows, 1))

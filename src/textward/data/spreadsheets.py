@@ -8,11 +8,13 @@ from typing import Any
 
 # Leading apostrophes count too, so that taking one off always gives the text back.
 _FORMULA = re.compile(r"'*(?:\s*[=+@]|\s*-(?![\d.]*$)|[\t\r])")
+_NUMBER = re.compile(r" *[+-][\d.,]*\d\.?(?:[eE][+-]?\d+)? ?%? *", re.ASCII)
 
 
 def for_spreadsheet(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it. A number stays a number."""
+    risky = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    return f"'{value}" if risky else value
 
 
 def from_spreadsheet(text: str) -> str:

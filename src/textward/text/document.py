@@ -1,5 +1,6 @@
 """A text with the spans of its words, and edits to those spans."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress, count
@@ -7,7 +8,7 @@ from itertools import compress, count
 from regex import Match
 
 from textward.errors import TextwardError
-from textward.text.scanner import is_word, token_matches
+from textward.text.scanner import escape_starts, is_word, token_matches
 
 # A word's index in its document and what replaces it; "" deletes it. Plain tuples: searches make millions.
 Swap = tuple[int, str]
@@ -29,15 +30,25 @@ class Edit:
 
 
 class Document:
-    """The original string, never rebuilt from tokens, so an edit keeps every other character."""
+    """The original string, never rebuilt from tokens, so an edit keeps every other character.
 
-    __slots__ = ("places", "spans", "text", "tokens", "words")
+    Tokens that end before the offset `start` are left out, for a model that reads only the end of a long text.
+    """
 
-    def __init__(self, text: str) -> None:
+    __slots__ = ("places", "skipped", "spans", "start", "text", "tokens", "words")
+
+    def __init__(self, text: str, start: int = 0) -> None:
         matches = list(token_matches(text))
+        tokens = list(map(Match.group, matches))
+        editable = list(map(is_word, tokens))
+        if escapes := escape_starts(text):
+            editable = [word and match.start() not in escapes for word, match in zip(editable, matches, strict=True)]
+        first = bisect_right(matches, start, key=Match.end)
+        self.skipped = sum(editable[:first])  # words
+        matches, editable = matches[first:], editable[first:]
         self.text = text
-        self.tokens: list[str] = list(map(Match.group, matches))
-        editable = list(map(is_word, self.tokens))
+        self.start = min(start, matches[0].start()) if matches else start
+        self.tokens: list[str] = tokens[first:]
         self.places = list(compress(count(), editable))  # of words, in tokens
         self.words = list(compress(self.tokens, editable))
         self.spans: list[tuple[int, int]] = list(map(Match.span, compress(matches, editable)))
@@ -46,11 +57,13 @@ class Document:
         spans = [
             (index, self.spans[index][0], self._end(self.spans[index][1], new), new) for index, new in sorted(swaps)
         ]
-        return tuple(Edit(index, start, end, self.text[start:end], new) for index, start, end, new in spans)
+        return tuple(
+            Edit(self.skipped + index, start, end, self.text[start:end], new) for index, start, end, new in spans
+        )
 
     def excerpt(self, swaps: Iterable[Swap], first: int, stop: int) -> str:
         """Words `first` to `stop`, after `swaps`. At either end of the document it takes what lies beyond them."""
-        start = self.spans[first][0] if first else 0
+        start = self.spans[first][0] if first else self.start
         end = self.spans[stop - 1][1] if stop < len(self.words) else len(self.text)
         return self._rewritten([swap for swap in swaps if first <= swap[0] < stop], start, end)
 

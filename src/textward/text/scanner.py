@@ -19,11 +19,22 @@ _PROTECTED = (
 )
 # The first branch only saves time: most tokens are plain words that a space follows.
 _TOKEN = regex.compile(rf"[A-Za-z]++(?= )|{_MARKUP}(*SKIP)(*FAIL)|{'|'.join(_PROTECTED)}|{_WORD}|[\p{{S}}!?]", regex.V1)
+# Where a word would begin inside an escape, or straight after one that stands for an apostrophe. Yelp writes a line
+# break as a backslash and an n, and AG News has entities that have lost their `&`.
+_ESCAPED = regex.compile(
+    r"\\\K(?:n|[rt](?![a-z])|x[0-9a-f]{2}|u[0-9a-fA-F]{4})|#39;\K(?:[stmd]|re|ve|ll)\b|\b(?:quot|apos|amp|nbsp|lt|gt);"
+)
+_LONGEST_WORD = 100  # characters. Normalising or misspelling a word takes time in the square of its length.
 _ONE_WORD = regex.compile(_WORD, regex.V1)
 
 # Words, numbers, symbols, `!`, `?` and protected pieces such as URLs. Markup and other punctuation are skipped.
 tokens = _TOKEN.findall
 token_matches = _TOKEN.finditer
+
+
+def escape_starts(text: str) -> set[int]:
+    """The offsets of tokens that look like words, but are part of an escape."""
+    return {match.start() for match in _ESCAPED.finditer(text)} if "\\" in text or ";" in text else set()
 
 
 def is_word_or_number(token: str) -> bool:
@@ -33,12 +44,14 @@ def is_word_or_number(token: str) -> bool:
 @lru_cache(maxsize=1 << 17)
 def is_word(token: str) -> bool:
     """Whether an edit may replace this token."""
-    return is_word_or_number(token) and not any(map(str.isdigit, token))
+    return len(token) <= _LONGEST_WORD and is_word_or_number(token) and not any(map(str.isdigit, token))
 
 
 @lru_cache(maxsize=1 << 18)
 def fold(token: str) -> str:
     """The form under which vocabularies and lexicons know a token."""
+    if len(token) > _LONGEST_WORD:
+        return token.lower()
     return unicodedata.normalize("NFC", token.lower()).replace("’", "'")
 
 
