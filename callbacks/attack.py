@@ -14,6 +14,7 @@ from textward import ranks
 from textward.attacks import Attack, AttackResult, run_attack
 from textward.data import Split, as_labels
 from textward.errors import TextwardError
+from textward.evaluation import doubts
 from textward.evaluation.detection import attacked_and_clean, left_over
 from textward.evaluation.protocol import quickest_attack
 from textward.evaluation.robustness import correct, successes, summarise
@@ -30,7 +31,8 @@ class AttackCallback(Callback):
     """Attacks the same validation texts whenever the trainer validates, leaving training bit for bit unchanged.
 
     Logs `attack/<name>/success_rate`, `attack/<name>/accuracy_under_attack` and, given a victim,
-    `val/transfer_accuracy`. A trainer that does not validate is measured at the end of each epoch.
+    `val/transfer_accuracy`. A trainer that does not validate is measured at the end of each epoch. Accuracy under
+    attack is left out where it would show nothing, as for a model that still gives every text one class.
 
     Args:
         attack: its name, or a mapping of its name and settings. None: `guided`, or `pwws` on a black box.
@@ -116,7 +118,9 @@ class AttackCallback(Callback):
         sample, clean = attacked_and_clean(validation, self.samples, self.seed)
         attack = self._attack_for(model)
         results = run_attack(model, attack, sample.texts, sample.labels, seed=self.seed)
-        figures = summarise(results)
+        scores = model.predict_log_proba(sample.texts)
+        guessing = doubts.no_better_than_a_guess(sample, scores, model.labels, results)
+        figures = summarise(results, guessing or doubts.gives_only_labels(sample, scores))
         metrics = {f"attack/{attack.name}/{key}": figures[key] for key in ("success_rate", "accuracy_under_attack")}
         if self.victim is not None and self._transfer is None:
             self._transfer = successes(

@@ -36,6 +36,7 @@ def test_the_worst_case_is_taken_text_by_text():
     assert figures["accuracy_under_attack"] == 0.25
     assert figures["curve"]["accuracy"] == [0.75] * 10 + [0.5] * 10 + [0.25] * 6
     assert figures["curve_area"] == pytest.approx(0.54)
+    assert figures["by_words"] == {"words": [0, 1, 10, 20], "accuracy": [0.75, 0.75, 0.5, 0.25]}
 
 
 def test_random_outputs_and_masked_gradients_are_flagged():

@@ -49,7 +49,8 @@ def detection_figures(clean: np.ndarray, adversarial: np.ndarray, threshold: flo
 def guarded_accuracy(results: Results, scores: np.ndarray, threshold: float) -> dict[str, Any]:
     """The share of attacked texts that were first labelled right, and on which the attack failed or was flagged."""
     flagged = iter(scores > threshold)
-    return rate(next(flagged) if result.succeeded else result.survived for result in results).fields("guarded_accuracy")
+    held = (next(flagged) if result.succeeded else result.survived for result in results if result.counts)
+    return rate(held).fields("guarded_accuracy")
 
 
 def _megabytes(detector: Detector) -> float:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BeforeValidator
 
 from textward.attacks import Attack, AttackResult
@@ -16,10 +17,21 @@ from textward.attacks.pwws import PWWS
 from textward.data import Split
 from textward.detectors import Detector
 from textward.detectors.msp import MSP
+from textward.evaluation import doubts
 from textward.evaluation.calibration import Calibration
 from textward.evaluation.detection import attacked_and_clean, left_over, score_detector
 from textward.evaluation.examples import examples
-from textward.evaluation.robustness import Results, correct, successes, summarise, survivors, warnings, worst_case
+from textward.evaluation.robustness import (
+    Results,
+    correct,
+    per_class,
+    successes,
+    summarise,
+    survivors,
+    warnings,
+    withhold,
+    worst_case,
+)
 from textward.evaluation.statistics import MIN_FOR_AUC, paired_p_value, rate
 from textward.models import Classifier
 from textward.settings import Count, Natural, PositiveShare
@@ -86,8 +98,10 @@ class Audit:
         self.sample = self.split.sample(self.settings.samples, self.seed)
         self.common = self.split.sample(min(self.settings.samples, self.settings.common_samples), self.seed)
         self.clean = self.split.sample(self.settings.clean_samples, self.seed)
-        self.correct = correct(self.model, self.clean, "Clean accuracy")
+        self.clean_scores = self.model.predict_log_proba(self.clean.texts, "Clean accuracy")
+        self.correct = self.clean_scores.argmax(1) == self.clean.labels
         self.runs = self._attack(self.model, "")
+        self.figures = self._figures(self.runs, self.clean_scores)
         self.victim_runs: dict[str, Results] = {}
 
     def _attack(self, model: Classifier, prefix: str) -> dict[str, Results]:
@@ -98,22 +112,42 @@ class Audit:
         """The runs on the whole sample."""
         return {attack.name: runs[attack.name] for attack in self.attacks}
 
-    def _figures(self, runs: Mapping[str, Results]) -> dict[str, Any]:
-        return {
+    def _figures(self, runs: Mapping[str, Results], clean_scores: np.ndarray) -> dict[str, Any]:
+        """One model's accuracy, clean and under attack, given its log-probabilities for the clean texts."""
+        whole, classes = self._whole(runs), self.model.labels
+        right = clean_scores.argmax(1) == self.clean.labels
+        guessing = doubts.no_better_than_a_guess(self.clean, clean_scores, classes, list(chain(*runs.values())))
+        labels_only = doubts.gives_only_labels(self.clean, clean_scores)
+        max_rate = max(attack.max_rate or 1.0 for attack in self.attacks)
+        figures = {
+            **rate(right).fields("clean_accuracy"),
             "attacks": {
-                attack.name: summarise(runs[attack.name])
+                attack.name: summarise(runs[attack.name], guessing or labels_only)
                 | {"settings": attack.describe(), "lexicon": attack.lexicon_name}
                 for attack in (*self.attacks, *self.stages)
             },
-            "worst_case": worst_case(self._whole(runs), max(attack.max_rate or 1.0 for attack in self.attacks)),
+            "worst_case": worst_case(whole, max_rate, guessing or labels_only),
+            "per_class": per_class(classes, self.clean, right, whole),
         }
+        # Each class's own figures are what shows up a model that guesses, so that doubt alone leaves them.
+        if all(summarise(results, labels_only)["withheld"] for results in whole.values()):
+            for row in figures["per_class"].values():
+                withhold(row, "accuracy_under_attack")
+        target = next(iter(whole.values()))[0].target_class
+        return figures | {"target_class": None if target is None else classes[target]}
+
+    def _withheld(self) -> list[str]:
+        if reason := self.figures["worst_case"]["withheld"]:
+            return [doubts.no_verdict(reason)]
+        reasons = {name: row["withheld"] for name, row in self.figures["attacks"].items()}
+        return [f"{name} gives no accuracy under attack: {reason}." for name, reason in reasons.items() if reason]
 
     def robustness(self) -> dict[str, Any]:
         single = [attack for attack in (*self.attacks, *self.stages) if not isinstance(attack, Cascade)]
         return {
-            **rate(self.correct).fields("clean_accuracy"),
-            **self._figures(self.runs),
-            "warnings": warnings(self.model, single, self.runs)
+            **self.figures,
+            "warnings": self._withheld()
+            + warnings(self.model, single, self.runs)
             + [
                 f"{name} needs gradients, which a black box does not give, so it was left out."
                 for name in self.left_out
@@ -144,13 +178,13 @@ class Audit:
         more = {a.name: self.attacker(victim, a, self.sample, f"victim-{a.name}") for a in also if a.name not in runs}
         self.victim_runs = {**runs, **more}
         transfer = {name: self.transfer_figures(results, control) for name, results in self.victim_runs.items()}
-        victim_correct = correct(victim, self.clean, "Victim's clean accuracy")
-        figures = {
-            **rate(victim_correct).fields("clean_accuracy"),
-            **self._figures(runs),
-            "clean_p_value": paired_p_value(self.correct, victim_correct),
-            "worst_case_p_value": paired_p_value(survivors(self._whole(self.runs)), survivors(self._whole(runs))),
-        }
+        victim_scores = victim.predict_log_proba(self.clean.texts, "Victim's clean accuracy")
+        figures = self._figures(runs, victim_scores)
+        figures["clean_p_value"] = paired_p_value(self.correct, victim_scores.argmax(1) == self.clean.labels)
+        figures["worst_case_p_value"] = None
+        if not (figures["worst_case"]["withheld"] or self.figures["worst_case"]["withheld"]):
+            held = (survivors(self._whole(found)) for found in (self.runs, runs))
+            figures["worst_case_p_value"] = paired_p_value(*held)
         return {"transfer": transfer, "victim": figures}
 
     def _calibration(self, validation: Split | None, training: Split | None, size: int) -> Calibration:
@@ -208,6 +242,10 @@ class Audit:
             figures["detectors"][detector.name], figures["detection"][detector.name] = found
             if detector.name in self.settings.adaptive:
                 figures["detection"][detector.name] |= self._adaptive(detector, attacked)
+            if self.figures["worst_case"]["withheld"]:
+                withhold(figures["detection"][detector.name], "adaptive_accuracy")
+                for row in figures["detectors"][detector.name].values():
+                    withhold(row, "guarded_accuracy")
         return figures
 
     def _adaptive(self, detector: Detector, texts: Split) -> dict[str, Any]:
@@ -223,4 +261,5 @@ class Audit:
         }
         # What the TextDefense paper calls empirical robustness.
         held = rate(survivors(runs)).fields("adaptive_accuracy")
-        return {"adaptive": {name: summarise(results) for name, results in runs.items()}, **held}
+        doubt = self.figures["worst_case"]["withheld"]
+        return {"adaptive": {name: summarise(results, doubt) for name, results in runs.items()}, **held}

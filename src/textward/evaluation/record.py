@@ -11,7 +11,7 @@ from textward import __version__
 from textward.data.corpus import Corpus
 from textward.errors import TextwardError, first_line
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 has no `per_class`, `by_words` or `coverage`, and withholds no figure
 
 
 def new_record(name: str, config: Mapping[str, Any], corpus: Corpus, split: str) -> dict[str, Any]:
@@ -30,6 +30,7 @@ def new_record(name: str, config: Mapping[str, Any], corpus: Corpus, split: str)
             "source": corpus.source,
             "split": split,
             "labels": corpus.labels,
+            "labelled": corpus.labelled,
             "rows": {part: len(rows) for part, rows in corpus.splits.items()},
             "origins": corpus.origins,
             "train_test_overlap": corpus.overlap(),

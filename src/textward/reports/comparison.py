@@ -27,6 +27,8 @@ def _trial(record: Record) -> Any:
 def _against(record: Record, first: Record) -> str:
     if record is first or "sample" not in record or _trial(record) != _trial(first):
         return "-"
+    if not (record["worst_case"]["survivors"] and first["worst_case"]["survivors"]):
+        return "-"
     return p_value(paired_p_value(*([c == "1" for c in r["worst_case"]["survivors"]] for r in (record, first))))
 
 

@@ -31,7 +31,10 @@ class Plot:
 
     @property
     def x_ticks(self) -> list[float]:
-        return _ticks(0, max(x for points in self.lines.values() for x, _ in points))
+        values = [x for points in self.lines.values() for x, _ in points]
+        ticks = _ticks(0, max(values))
+        whole = all(isinstance(x, int) for x in values) and max(values) > 0
+        return [tick for tick in ticks if tick == int(tick)] if whole else ticks
 
     @property
     def y_ticks(self) -> list[float]:
@@ -44,12 +47,27 @@ def budget_plots(runs: Runs) -> list[Plot]:
     if len(runs) == 1 and shown:
         [record] = shown.values()
         shown = {"this model": record} | ({"plain victim": record["victim"]} if "victim" in record else {})
-    curves = {name: figures["worst_case"]["curve"] for name, figures in shown.items()}
-    lines: dict[str, Points] = {
-        name: [(100 * x, 100 * y) for x, y in zip(curve["budget"], curve["accuracy"], strict=True)]
-        for name, curve in curves.items()
-    }
-    return [Plot("Worst case over the attacks", "Words that may change, %", "Accuracy, %", lines)] if lines else []
+    worst = {name: figures["worst_case"] for name, figures in shown.items() if figures["worst_case"]["curve"]}
+    if all("by_words" in figures for figures in worst.values()):
+        x_label = "Words that may change"
+        lines = {name: _steps(figures["by_words"]) for name, figures in worst.items()}
+    else:  # results of format 1
+        x_label = "Words that may change, %, but always one"
+        lines = {name: _percentages(figures["curve"]) for name, figures in worst.items()}
+    return [Plot("Worst case over the attacks", x_label, "Accuracy, %", lines)] if lines else []
+
+
+def _steps(curve: Record) -> Points:
+    """A point for every number of words. Accuracy stays level between the numbers at which it was recorded."""
+    known = dict(zip(curve["words"], curve["accuracy"], strict=True))
+    points = [(0, 100 * known[0])]
+    for words in range(1, max(known) + 1):
+        points.append((words, 100 * known[words] if words in known else points[-1][1]))
+    return points
+
+
+def _percentages(curve: Record) -> Points:
+    return [(100 * x, 100 * y) for x, y in zip(curve["budget"], curve["accuracy"], strict=True)]
 
 
 _KINDS = {"loss": "Loss", "auc": "Detection AUC", "": "Accuracy and attack success"}  # by a metric's ending

@@ -32,7 +32,9 @@ def estimate(figures: Record, name: str, scale: int = 100, form: str = ".1f") ->
     return f"{value} ({low}-{high})"
 
 
-def p_value(value: float) -> str:
+def p_value(value: float | None) -> str:
+    if value is None:
+        return "not tested"
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 
 
@@ -60,7 +62,7 @@ def _accuracy(record: Record) -> Table:
             estimate(figures, "clean_accuracy"),
             *(estimate(attack, "accuracy_under_attack") for attack in figures["attacks"].values()),
             estimate(figures["worst_case"], "accuracy_under_attack"),
-            f"{100 * figures['worst_case']['curve_area']:.1f}",
+            number(figures["worst_case"]["curve_area"], ".1%").removesuffix("%"),
         ]
 
     whole = record["worst_case"]["accuracy_under_attack_count"]
@@ -74,11 +76,25 @@ def _accuracy(record: Record) -> Table:
     )
     if min(counts.values()) < whole:
         note += " Each stage of the cascade was also run alone, on fewer texts."
+    if record.get("target_class") is not None:
+        note += f" The attacks aim for the class '{record['target_class']}', so its own texts are not counted."
     if victim := record.get("victim"):
         columns["Plain victim"] = column(victim)
         note += f" Paired with the victim: clean {p_value(victim['clean_p_value'])},"
         note += f" worst case {p_value(victim['worst_case_p_value'])}."
     return Table("Clean, and with each model itself attacked", columns, note)
+
+
+def _per_class(record: Record) -> Table:
+    rows = record["per_class"].values()
+    columns = {
+        "Class": list(record["per_class"]),
+        "Clean, %": [estimate(row, "accuracy") for row in rows],
+        "Texts": [f"{row['accuracy_count']:,}" for row in rows],
+        "Worst case, %": [estimate(row, "accuracy_under_attack") for row in rows],
+        "Attacked": [f"{row['accuracy_under_attack_count']:,}" for row in rows],
+    }
+    return Table("Each class", columns, "The share of a class's texts that the model labels right.")
 
 
 def _transfer(record: Record) -> Table:
@@ -105,12 +121,15 @@ def _attacks(record: Record) -> Table:
         "Success, %": [estimate(row, "success_rate") for row in rows],
         "Changed": [number(row["words_changed"], ".1%") for row in rows],
         "Queries": [number(row["queries"], ",.0f") for row in rows],
+        "Covered": [number(row.get("coverage"), ".0%") for row in rows],
+        "Unattackable": [str(row["outcomes"]["unattackable"]) for row in rows],
         "Out of budget": [str(row["outcomes"]["out_of_budget"]) for row in rows],
         "Errors": [str(row["outcomes"]["error"]) for row in rows],
     }
     caps = dict.fromkeys(f"{row['settings']['max_rate'] or 1:.0%}" for row in rows)
     lexicons = dict.fromkeys(row["lexicon"] for row in rows)
-    note = f"At most {' or '.join(caps)} of words changed; lexicon {'; '.join(lexicons)}."
+    note = f"At most {' or '.join(caps)} of words changed, or one word; lexicon {'; '.join(lexicons)}."
+    note += " Covered is the share of words that have candidates."
     if any(row["settings"].get("constraints") == "strict" for row in rows):
         note += " Strict constraints."
     if "standard" in record["attacks"]:
@@ -200,7 +219,8 @@ def data_summary(record: Record) -> str:
 def tables(record: Record) -> list[Table]:
     parts = [
         ("training", _training),
-        ("clean_accuracy", _accuracy),
+        ("worst_case", _accuracy),
+        ("per_class", _per_class),
         ("transfer", _transfer),
         ("attacks", _attacks),
         ("imported", _imported),

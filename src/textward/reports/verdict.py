@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from textward.evaluation.doubts import no_verdict
 from textward.reports.tables import Record
 
 
@@ -13,6 +14,8 @@ class Card:
 
 
 def _card(label: str, figures: Record, name: str, more: str = "") -> Card:
+    if figures[name] is None:
+        return Card(label, "-", "not shown")
     low, high = figures[f"{name}_interval"]
     detail = f"{100 * low:.1f} to {100 * high:.1f}, on {figures[f'{name}_count']:,} texts{more}"
     return Card(label, f"{figures[name]:.1%}", detail)
@@ -55,18 +58,30 @@ def verdict(record: Record) -> str:
     if "worst_case" not in record:
         return "This run did not evaluate the model."
     worst = record["worst_case"]
+    clean = record["clean_accuracy"]
+    opening = "The texts have no labels." if clean is None else f"The model is right on {clean:.1%} of clean texts."
+    if worst.get("withheld"):
+        return f"{opening} {no_verdict(worst['withheld'])}"
+    holds = "It keeps its prediction" if clean is None else "It is right"
     text = (
-        f"The model is right on {record['clean_accuracy']:.1%} of clean texts, and on "
-        f"{worst['accuracy_under_attack']:.1%} when an attacker may change up to {worst['curve']['budget'][-1]:.0%} "
-        "of the words."
+        f"{opening} {holds} on {worst['accuracy_under_attack']:.1%} when an attacker may change up to "
+        f"{worst['curve']['budget'][-1]:.0%} of the words, or one word."
     )
-    if (victim := record.get("victim")) and victim["worst_case"] != worst:
+    if record.get("target_class") is not None:
+        text += f" That is of the texts in other classes than '{record['target_class']}', which the attacker aims for."
+    victim = record.get("victim")
+    if victim and victim["worst_case"] != worst and victim["worst_case_p_value"] is not None:
         theirs = victim["worst_case"]["accuracy_under_attack"]
         gain = worst["accuracy_under_attack"] - theirs
         comparison = f"{100 * abs(gain):.1f} points {'above' if gain > 0 else 'below'}"
         if victim["worst_case_p_value"] >= 0.05:
             comparison = "not significantly different from"
         text += f" That is {comparison} the plain model's {theirs:.1%}."
+    classes = record.get("per_class", {})
+    held = {name: row["accuracy_under_attack"] for name, row in classes.items() if row["accuracy_under_attack_count"]}
+    if len(held) > 1:
+        weakest = min(held, key=held.__getitem__)
+        text += f" The weakest class under attack is '{weakest}', at {held[weakest]:.1%}."
     if main_transfer(record):
         text += " Transfer is accuracy on examples made against the plain model, which is not robustness."
     return text
