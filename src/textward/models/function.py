@@ -38,11 +38,23 @@ class FunctionClassifier(Classifier):
             scores = np.asarray(returned, dtype=float)
         except (TypeError, ValueError) as error:
             raise TextwardError(f"The model must return an array of probabilities ({first_line(error)}).") from error
+        in_range = not ((scores < 0) | (scores > 1)).any()
+        if in_range and len(self.labels) == 2 and scores.shape in ((len(texts),), (len(texts), 1)):
+            raise TextwardError(
+                f"The model returned the shape {scores.shape}: one score a text. For a sigmoid's score p, return the "
+                "row [1 - p, p]."
+            )
         if scores.shape != (len(texts), len(self.labels)):
             raise TextwardError(
                 f"The model returned the shape {scores.shape} for {len(texts)} texts and {len(self.labels)} "
                 "classes. Return a row a text, with a probability for every class."
             )
-        if (scores < 0).any() or (abs(scores.sum(1) - 1) > _SUM_TOLERANCE).any():
+        adds_up = not (abs(scores.sum(1) - 1) > _SUM_TOLERANCE).any()
+        if in_range and not adds_up:
+            raise TextwardError(
+                "The model's scores do not add up to 1, so they may be a sigmoid for each label. textward needs one "
+                "class a text: take the score p of the label that matters, and return the row [1 - p, p]."
+            )
+        if (scores < 0).any() or not adds_up:
             raise TextwardError("The model's scores are not probabilities. If they are logits, apply a softmax.")
         return scores

@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from textward.errors import TextwardError
+from textward.lexicons import wordnet
 from textward.models.batching import run_padded
 from textward.models.pretrained import fetch
 from textward.models.tokenizer import Row, unpack
@@ -113,6 +114,8 @@ class MaskedLM(Helper):
             tokens = ids.tolist()
             beam = [[*beam[place // len(tokens)], tokens[place % len(tokens)]] for place in places.tolist()]
         words = (text.strip() for text in self.tokenizer.decode(beam))
+        if len(logits) > 1:  # pieces that are likely one by one seldom make a word together
+            words = (word for word in words if wordnet().lemmas(word))
         return list(dict.fromkeys(word for word in words if is_word(word)))[:count]
 
 

@@ -13,17 +13,13 @@ from torch import nn
 
 from textward.models.batching import run_padded
 from textward.models.classifier import Classifier, GainQuery, Precision, View
+from textward.models.devices import cpu_has_bfloat16, full_float32
 from textward.models.network import Head, Network, gradients, word_vectors
 from textward.models.tokenizer import Row, Tokenizer, flat
 from textward.storage import digest
 from textward.text import Swap, Swaps
 
 T = TypeVar("T")
-
-
-def cpu_has_bfloat16() -> bool:
-    """Whether the CPU multiplies bfloat16 in hardware; emulated, it is slower than float32."""
-    return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
 
 
 @contextmanager
@@ -97,8 +93,7 @@ class NeuralClassifier(Classifier):
             # A trainer may call from inside inference mode, which blocks gradients, or inside autocast.
             stack.enter_context(torch.inference_mode(False))
             stack.enter_context(torch.autocast(self.device.type, enabled=False))
-            if self.device.type == "cuda":
-                stack.enter_context(torch.backends.cudnn.flags(enabled=True, allow_tf32=False))
+            stack.enter_context(full_float32(self.device))
             stack.enter_context(without_dropout(self.network))
             stack.callback(setattr, self, "_fast", self._fast)
             # A detector's float32 session may open inside an attack's.
@@ -128,14 +123,19 @@ class NeuralClassifier(Classifier):
 
         @torch.no_grad()
         def read(batch: list[int], ids: torch.Tensor, lengths: torch.Tensor) -> tuple[torch.Tensor, ...]:
-            predictions, states = self.network(ids, lengths).argmax(1), seen.states
+            seen.states = []
+            predictions = self.network(ids, lengths).argmax(1)
+            if len(seen.states) > 1 and len(batch) > 1:  # the network took the rows in groups, so their order is lost
+                rows = [read([row], ids[[place]], lengths[[place]]) for place, row in enumerate(batch)]
+                return tuple(map(torch.cat, zip(*rows, strict=True)))
+            states = seen.states[-1]
             if states.ndim == 3:  # a decoder scores every token, and keeps the last
                 states = states[torch.arange(len(states)), lengths.repeat(len(states) // len(batch)) - 1]
             states = states.view(-1, len(batch), states.shape[1]).mean(0)  # over the members of an ensemble
             return torch.tensor(batch), states.float(), predictions
 
         heads = [part for part in self.network.modules() if isinstance(part, Head)]
-        with heads[-1].register_forward_pre_hook(lambda _, given: setattr(seen, "states", given[0])):
+        with heads[-1].register_forward_pre_hook(lambda _, given: seen.states.append(given[0])):
             rows, states, predictions = map(torch.cat, zip(*self._run(inputs, read), strict=True))
         return states.cpu()[rows.argsort()].numpy(), predictions.cpu()[rows.argsort()].numpy()
 

@@ -1,5 +1,7 @@
 """Hugging Face models: loading them from the Hub or a folder, and exporting ours."""
 
+import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,11 +13,14 @@ import torch
 from textward.errors import TextwardError, first_line
 from textward.models.neural import NeuralClassifier
 from textward.models.subword import Subwords
-from textward.models.tokenizer import pad
-from textward.models.transformer import TransformerNetwork, make_config
+from textward.models.tokenizer import pack, pad
+from textward.models.transformer import READS_LAST_TOKEN, TransformerNetwork, make_config
 from textward.storage import replacing, write_json, write_text
 
+_CLASSIFIER = "AutoModelForSequenceClassification"
 _USUAL_WINDOW = 512
+# Constants that older versions saved, and what pretraining leaves beside a classifier that never reads it.
+_NEVER_READ = re.compile(r"(position_ids|token_type_ids|inv_freq|masked_bias|attn\.bias)$|\.pooler\.|^(cls|lm_head)\.")
 _NO_LIMIT = 10**9  # a tokenizer that states no maximum length reports a huge one
 
 
@@ -32,13 +37,23 @@ def _quiet() -> Iterator[None]:
         logging.set_verbosity(level)
 
 
-def _from_pretrained(name: str, auto_class: str, labels: Sequence[str] | None) -> tuple[Any, Any, list[str]]:
+def _from_pretrained(name: str, auto_class: str, labels: Sequence[str] | None) -> tuple[Any, Any, dict[str, Any]]:
     import transformers
     from transformers import AutoTokenizer, PretrainedConfig
 
+    if transformers.utils.find_adapter_config_file(name):
+        raise TextwardError(
+            f"{name} holds a PEFT adapter, not a whole model. Merge it into its base with merge_and_unload(), and "
+            "save that and its tokenizer to a new folder."
+        )
     settings, _ = PretrainedConfig.get_config_dict(name)
     if not settings:
         raise OSError("it has no config.json")
+    if settings.get("quantization_config"):
+        raise TextwardError(
+            f"{name} is quantized, and textward reads only plain weights. Use the model that it was made from, or load "
+            "it yourself and pass it to textward.from_callable."
+        )
     if labels is not None:
         settings = {key: value for key, value in settings.items() if key not in ("num_labels", "problem_type")}
         settings |= {"id2label": dict(enumerate(labels)), "label2id": {label: n for n, label in enumerate(labels)}}
@@ -52,7 +67,22 @@ def _from_pretrained(name: str, auto_class: str, labels: Sequence[str] | None) -
         ignore_mismatched_sizes=labels is not None,
         output_loading_info=True,
     )
-    return model, tokenizer, sorted(report["missing_keys"])
+    return model, tokenizer, report
+
+
+def _refuse_unused_weights(name: str, model: Any, unused: Sequence[str], whole: bool) -> None:
+    """A tensor that the architecture has no place for was part of the model that its author ran.
+
+    Unless the `whole` model is wanted, a part that the architecture lacks altogether may be another task's head.
+    """
+    layers = {path for path, part in model.named_modules() if hasattr(part, "weight")}
+    layers |= {f"{model.base_model_prefix}.{path}" for path in layers}
+    for key in sorted(unused):
+        if (whole or key.rpartition(".")[0] in layers) and not _NEVER_READ.search(key):
+            raise TextwardError(
+                f"{name} holds the tensor {key}, which a {type(model).__name__} does not use, so its predictions "
+                "would be wrong. Load it with its own code, and pass it to textward.from_callable."
+            )
 
 
 def _window(model: Any, tokenizer: Any) -> int:
@@ -70,7 +100,7 @@ def fetch(
     """A model, its tokenizer, and the names of the weights that it lacks. No code of the model's own is run."""
     try:
         with _quiet():
-            model, tokenizer, missing = _from_pretrained(name, auto_class, labels)
+            model, tokenizer, report = _from_pretrained(name, auto_class, labels)
     except TextwardError:
         raise
     except Exception as error:  # the Hub's client, the weight readers and transformers each have their own kinds
@@ -79,16 +109,31 @@ def fetch(
             "connection to the Hugging Face Hub."
         ) from error
     special = {role: token for role, token in tokenizer.special_tokens_map.items() if isinstance(token, str)}
-    if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids):
+    missing = sorted(report["missing_keys"])
+    whole = auto_class == _CLASSIFIER and labels is None and not missing
+    _refuse_unused_weights(name, model, report["unexpected_keys"], whole)
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise TextwardError(
+            f"{name} has a {type(tokenizer).__name__}, which runs only in Python and cannot say where its tokens lie "
+            "in a text. Load it with transformers, and pass it to textward.from_callable."
+        )
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise TextwardError(f"{name} has no tokenizer that `tokenizers` can run. Save its tokenizer.json beside it.")
     special.setdefault("pad_token", tokenizer.eos_token)
     window = min(_window(model, tokenizer), max_length or _NO_LIMIT)
-    return model, Subwords(tokenizer.backend_tokenizer.to_str(), special, window), missing
+    subwords = Subwords(tokenizer.backend_tokenizer.to_str(), special, window, tokenizer.truncation_side)
+    probes = ["Don't  stop, café!", f"a {' '.join(filter(None, special.values()))}", "one " * window + "two"]
+    if subwords.encode(probes) != list(map(pack, tokenizer(probes, truncation=True, max_length=window)["input_ids"])):
+        raise TextwardError(
+            f"The tokenizer of {name} does more than its tokenizer.json says, so texts would be misread. Load it with "
+            "transformers, and pass it to textward.from_callable."
+        )
+    return model, subwords, missing
 
 
 def load_pretrained(name: str, labels: Sequence[str] | None = None, max_length: int | None = None) -> NeuralClassifier:
     """A trained classifier or, given `labels`, a model to fine-tune for them."""
-    model, subwords, missing = fetch(name, "AutoModelForSequenceClassification", labels, max_length)
+    model, subwords, missing = fetch(name, _CLASSIFIER, labels, max_length)
     config = model.config
     if labels is None and missing:
         raise TextwardError(
@@ -97,8 +142,9 @@ def load_pretrained(name: str, labels: Sequence[str] | None = None, max_length: 
         )
     if config.num_labels < 2 or config.problem_type not in (None, "single_label_classification"):
         raise TextwardError(f"{name} does regression or multi-label classification. textward needs one class a text.")
-    if config.pad_token_id is None:
+    if getattr(config, "pad_token_id", None) not in range(config.get_text_config().vocab_size):
         config.pad_token_id = subwords.pad_id
+        setattr(config, READS_LAST_TOKEN, labels is None)
     names = [str(config.id2label[number]) for number in range(config.num_labels)]
     classifier = NeuralClassifier(TransformerNetwork(model).eval(), subwords, names)
     _refuse_if_padding_matters(classifier, name)
@@ -128,9 +174,14 @@ def export(model: NeuralClassifier, folder: Path) -> None:
         raise TextwardError(f"{folder} is not an empty folder. Choose another.")
     with replacing(folder) as scratch, _quiet():
         network.transformer.save_pretrained(scratch)
+        if getattr(network.transformer.config, READS_LAST_TOKEN, False):
+            saved = json.loads((scratch / "config.json").read_bytes())
+            write_json(scratch / "config.json", saved | {"pad_token_id": None})
         write_text(scratch / "tokenizer.json", tokenizer.definition)
         # This class name is the one that transformers 4 and 5 both know.
-        settings = {"tokenizer_class": "PreTrainedTokenizerFast", "model_input_names": ["input_ids", "attention_mask"]}
-        write_json(
-            scratch / "tokenizer_config.json", settings | {"model_max_length": tokenizer.max_length} | tokenizer.special
-        )
+        settings: dict[str, Any] = {
+            "tokenizer_class": "PreTrainedTokenizerFast",
+            "model_input_names": ["input_ids", "attention_mask"],
+        }
+        settings |= {"model_max_length": tokenizer.max_length, "truncation_side": tokenizer.truncation_side}
+        write_json(scratch / "tokenizer_config.json", settings | tokenizer.special)

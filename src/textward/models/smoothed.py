@@ -44,7 +44,7 @@ class Smoothed(Network):
 
     def mixed(self, ids: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
         """The vectors of a flat list of ids, given each one's weights over its neighbours."""
-        used = self.hops[ids] > 0
+        used = weights > 0
         distinct, places = self.neighbours[ids][used].long().unique(return_inverse=True)
         vectors, counts = self.inner.embed(distinct), used.sum(1)
         return nn.functional.embedding_bag(

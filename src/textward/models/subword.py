@@ -19,19 +19,25 @@ def _encodable(text: str) -> str:
 
 
 class Subwords:
-    """A `tokenizers` tokenizer, given as its JSON. `special` maps roles such as `pad_token` to tokens."""
+    """A `tokenizers` tokenizer, given as its JSON. `special` maps roles such as `pad_token` to tokens.
 
-    def __init__(self, definition: str, special: dict[str, str], max_length: int) -> None:
+    `truncation_side` is the end of a long text that is cut off.
+    """
+
+    def __init__(
+        self, definition: str, special: dict[str, str], max_length: int, truncation_side: str = "right"
+    ) -> None:
         self.definition, self.special, self.max_length = definition, special, max_length
+        self.truncation_side = truncation_side
         self._backend = tokenizers.Tokenizer.from_str(definition)
         self._backend.no_padding()
-        self._backend.enable_truncation(max_length)
+        self._backend.enable_truncation(max_length, direction=truncation_side)
         self.pad_id: int = self._backend.token_to_id(special["pad_token"]) or 0
         self.unknown_token = special.get("unk_token", "")  # with none, saliency deletes the word
         self._encode_word = lru_cache(maxsize=1 << 17)(self._pieces)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.definition, self.special, self.max_length)
+        return type(self), tuple(self.state().values())
 
     def _pieces(self, word: str) -> Row:
         return pack(self._backend.encode(f" {word}", add_special_tokens=False).ids or [self.pad_id])
@@ -55,19 +61,23 @@ class Subwords:
         return list(map(self._encode_word, words))
 
     def view(self, text: str) -> View:
-        document = Document(text)
-        seen = max((end for _, end in self._backend.encode(_encodable(text)).offsets), default=0)
-        return View(document, bisect_left(document.spans, (seen, 0)))
+        seen = [span for span in self._backend.encode(_encodable(text)).offsets if span[1]]  # not special tokens
+        start = seen[0][0] if seen and self.truncation_side == "left" else 0
+        document = Document(text, start)
+        end = max((end for _, end in seen), default=0)
+        return View(document, bisect_left(document.spans, (end, 0)))
 
-    def _beginning(self, view: View, swaps: Swaps) -> str:
+    def _enough_of(self, view: View, swaps: Swaps) -> str:
         """Enough to fill the window, since every word but a deleted one gives a token."""
+        if self.truncation_side == "left":
+            return view.document.apply(swaps)
         return view.document.excerpt(swaps, 0, self.max_length + sum(not new.strip() for _, new in swaps) + 1)
 
     def encode_variants(self, view: View, variants: Sequence[Swaps]) -> list[Row]:
-        return self.encode([self._beginning(view, swaps) for swaps in variants])
+        return self.encode([self._enough_of(view, swaps) for swaps in variants])
 
     def align(self, view: View, swaps: Swaps) -> tuple[Row, np.ndarray]:
-        encoding = self._backend.encode(_encodable(self._beginning(view, swaps)))
+        encoding = self._backend.encode(_encodable(self._enough_of(view, swaps)))
         starts, ends = np.array(view.document.spans_after(swaps) or [(len(view.document.text), 0)]).T
         # By its last character, since a piece may begin with the space before its word. Special tokens have none.
         last = np.array([end - 1 for _, end in encoding.offsets], int)
@@ -75,4 +85,9 @@ class Subwords:
         return pack(encoding.ids), np.where((words >= 0) & (last < ends[words]), words, -1)
 
     def state(self) -> dict[str, Any]:
-        return {"definition": self.definition, "special": self.special, "max_length": self.max_length}
+        return {
+            "definition": self.definition,
+            "special": self.special,
+            "max_length": self.max_length,
+            "truncation_side": self.truncation_side,
+        }

@@ -10,6 +10,8 @@ from torch import nn
 from textward.errors import TextwardError
 from textward.models.network import Head, Network
 
+# In a config: the model had no padding id of its own, so a text that ends in ours is still read to its end.
+READS_LAST_TOKEN = "reads_last_token"
 # What `classify` wants the next call of the embedding to return. Each thread has its own.
 _EMBEDDED: ContextVar[torch.Tensor | None] = ContextVar("embedded", default=None)
 
@@ -94,19 +96,30 @@ class TransformerNetwork(Network):
         model = self.transformer
         return (model.base_model.get_encoder() if model.config.is_encoder_decoder else model).get_input_embeddings()
 
-    def classify(self, embedded: torch.Tensor, ids: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+    def forward(self, ids: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        return self.classify(None, ids, lengths)
+
+    def classify(self, embedded: torch.Tensor | None, ids: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        """Each row gets the logits that `transformers` gives its text alone."""
+        config = self.transformer.config
+        real = torch.arange(ids.shape[1], device=ids.device) < lengths[:, None]
+        # A decoder finds a text's end by its config's padding id, which need not be the tokenizer's.
+        if getattr(config, READS_LAST_TOKEN, False):
+            embedded = self.embed(ids) if embedded is None else embedded
+            ids = ids.masked_fill(ids == config.pad_token_id, int(config.pad_token_id == 0))
+        ids = ids.masked_fill(~real, config.pad_token_id)
+        if not config.is_encoder_decoder:
+            return self._logits(embedded, ids, real)
+        # These refuse a batch whose texts differ in how often they spell out the end token.
+        ends = (ids == config.eos_token_id).sum(1)
+        groups = [(ends == count).nonzero()[:, 0] for count in ends.unique()]
+        logits = [self._logits(None if embedded is None else embedded[rows], ids[rows], real[rows]) for rows in groups]
+        return torch.cat(logits)[torch.cat(groups).argsort()]
+
+    def _logits(self, embedded: torch.Tensor | None, ids: torch.Tensor, real: torch.Tensor) -> torch.Tensor:
         # Not `inputs_embeds`: BART refuses it, and others need the ids to number positions or find the last token.
         _EMBEDDED.set(embedded)
         try:
-            return self(ids, lengths)
+            return self.transformer(input_ids=ids, attention_mask=real.long(), return_dict=True).logits
         finally:
             _EMBEDDED.set(None)
-
-    def forward(self, ids: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
-        place, config = torch.arange(ids.shape[1], device=ids.device), self.transformer.config
-        if config.is_encoder_decoder:
-            # These refuse a batch in which some text spells out the end token.
-            ids = ids.masked_fill((ids == config.eos_token_id) & (place < lengths[:, None] - 1), config.pad_token_id)
-        return self.transformer(
-            input_ids=ids, attention_mask=(place < lengths[:, None]).long(), return_dict=True
-        ).logits
