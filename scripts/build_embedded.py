@@ -56,6 +56,20 @@ def part_of_speech(pos: str) -> dict[str, Any]:
     return {"lemmas": lemmas, "exceptions": exceptions, "rules": wordnet.MORPHOLOGICAL_SUBSTITUTIONS[pos]}
 
 
+def antonyms() -> dict[str, str]:
+    """Each word's opposites: the synsets of its antonyms, and for an adjective those that are similar to them."""
+
+    def cluster(synset: Any) -> list[Any]:
+        return [synset, *synset.similar_tos()]
+
+    table: dict[str, set[str]] = {}
+    for synset in wordnet.all_synsets():
+        for opposite in (antonym.synset() for lemma in synset.lemmas() for antonym in lemma.antonyms()):
+            for word in single_words(cluster(synset)):
+                table.setdefault(word, set()).update(single_words(cluster(opposite)) - {word})
+    return {word: " ".join(sorted(found)) for word, found in table.items() if found}
+
+
 def nltk_answers(texts: list[str]) -> dict[str, str]:
     """NLTK's synonyms for some real and some irregular words, so that tests need no WordNet download."""
     rng = random.Random(0)
@@ -70,6 +84,7 @@ def build(source: Path) -> None:
     write(DATA / "mr.json.xz", reviews)
     parts = {pos: part_of_speech(pos) for pos in "nvar"}
     write(LEXICONS / "wordnet.json.xz", {"stop_words": stopwords.words("english"), "parts_of_speech": parts})
+    write(LEXICONS / "antonyms.json.xz", antonyms())
     shutil.copyfile(source / "corpora/wordnet/LICENSE", LEXICONS / "LICENSE-WordNet.txt")
     answers = json.dumps(nltk_answers(reviews["train"]["text"]), indent=0, sort_keys=True)
     (ROOT / "tests/lexicons/nltk_answers.json").write_text(answers + "\n")

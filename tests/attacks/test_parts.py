@@ -1,6 +1,7 @@
 """Candidates, constraints and the helper models behind them."""
 
 import json
+import subprocess
 import threading
 import zipfile
 from functools import partial
@@ -17,7 +18,7 @@ from helpers import bag_of_words
 import textward
 from textward import TextwardError
 from textward.attacks import Attack, Claim
-from textward.attacks.constraints import FewCharacters, SameForm, SamePartOfSpeech, Similar
+from textward.attacks.constraints import FewCharacters, NoAntonym, SameForm, SamePartOfSpeech, Similar
 from textward.attacks.context import Context
 from textward.lexicons import neighbours as lexicon
 from textward.lexicons import tagging, typos, wordnet
@@ -54,18 +55,23 @@ def test_neighbours_come_from_vectors_in_order_of_cosine(tmp_path):
     assert table.nearest("absent", 50, 0) == [] and len(list(tmp_path.glob("cache/*.npz"))) == 1
 
 
-def test_the_vectors_are_downloaded_once_and_a_failure_is_explained(tmp_path, monkeypatch):
+def test_the_vectors_are_checked_and_downloaded_once(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "v.zip", "w") as archive:
         archive.writestr("counter-fitted-vectors.txt", VECTORS)
+    (tmp_path / "portal.zip").write_text("<html>Please sign in</html>")
+    blob_id = subprocess.check_output(["git", "hash-object", "v.zip"], cwd=tmp_path, text=True).strip()
+    monkeypatch.setattr(lexicon, "BLOB_ID", blob_id)
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        monkeypatch.setattr(lexicon, "URL", f"http://127.0.0.1:{server.server_port}/none.zip")
-        with pytest.raises(TextwardError, match=r"404.*lexicon\.path=FILE"):
-            lexicon.neighbours()
-        monkeypatch.setattr(lexicon, "URL", f"http://127.0.0.1:{server.server_port}/v.zip")
+        for name, cause in (("none", "404"), ("portal", "another file")):
+            monkeypatch.setattr(lexicon, "URLS", [f"http://127.0.0.1:{server.server_port}/{name}.zip"])
+            with pytest.raises(TextwardError, match=rf"{cause}.*lexicon\.path=FILE"):
+                lexicon.neighbours()
+        lexicon.URLS.append(f"http://127.0.0.1:{server.server_port}/v.zip")
         first = lexicon.neighbours()
         server.shutdown()
-    assert lexicon.neighbours().name == first.name and first.name.startswith("counter-fitted-vectors.txt@")
+    assert lexicon.neighbours().name == first.name
+    assert first.nearest("good", 1, 0) == ["fine"]
 
 
 @pytest.mark.parametrize("stored", [["good"], {"good": "fine"}, {"good": []}])
@@ -158,6 +164,16 @@ def test_a_word_of_many_pieces_gets_a_bounded_number_of_candidates(stand_ins):
     word = "zqxjkvwzqxjkvwzqxjkvwzqxjkvw"
     [[found]] = MaskedLM.load(stand_ins["masked_lm"], "cpu")([(word, ((0, len(word)),), 8, False)], False)
     assert len(found) <= 8
+    assert all(wordnet().lemmas(word) for word in found)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fits"),
+    [("loved", "hated", False), ("Best", "worst", False), ("wins", "loses", False), ("loved", "liked", True)],
+)
+def test_bert_attack_leaves_out_antonyms(old, new, fits):
+    assert NoAntonym() in Attack.built_in()["bert_attack"]().own_constraints()
+    assert NoAntonym().fits([old], 0, new) is fits
 
 
 def test_helpers_are_pooled_across_texts_and_loaded_only_when_needed(model, sample, stand_ins, monkeypatch):

@@ -26,7 +26,8 @@ from textward.models.network import gradients
 from textward.models.tokenizer import pad
 
 TABLE = {"good": ["fine", "nice"], "fine": ["good", "thin"], "film": ["story", "movie"], "dull": ["flat"]}
-TEXTS = ["good film and good cast", "a dull story", "fine , dull film of the good old days", "the cast"] * 2
+TEXTS = ["good film and good cast", "a dull story", "fine , dull film of the good old days", "the cast"]
+TEXTS += [text + " and" * count for count in range(1, 8) for text in TEXTS]  # so that no word is rare
 QUICK = ["trainer.max_epochs=2", "callbacks=none", "evaluate=false", "data.train_size=200"]
 
 
@@ -57,7 +58,7 @@ def test_a_batch_gets_the_swaps_that_the_gradient_ranks_highest(fresh, lexicon, 
     table = defense.objective(model, TEXTS).table
     swapped = table.attack(network, ids, lengths, gradients(network, ids, lengths, labels)[0], rate)
     expected = []
-    for text, label in zip(TEXTS, labels.tolist(), strict=False):
+    for text, label in zip(TEXTS[:4], labels.tolist(), strict=True):
         view = model.view(text)
         options = [(index, new) for index, word in enumerate(view.words) for new in TABLE.get(word, ())]
         gains = model.gains([GainQuery(view, (), label, options)])[0] if options else []
@@ -97,7 +98,38 @@ def test_ascent_raises_the_loss(fresh, lexicon):
 
     assert loss(FreeLB(steps=3, radius=0.05)) > loss(FreeLB(steps=1, radius=0.05))
     smoothed = DNE(lexicon=lexicon).prepare(fresh, TEXTS)
-    assert loss(DNE(lexicon=lexicon, steps=3)) > loss(DNE(lexicon=lexicon, steps=0))
+    assert loss(DNE(lexicon=lexicon, steps=3)) > 2 * loss(DNE(lexicon=lexicon, steps=0))  # the draw's, and the steps'
+
+
+def test_dne_steps_as_far_for_every_word_and_adds_the_first_loss_to_the_mean_of_the_rest(lexicon, monkeypatch):
+    defense = DNE(lexicon=lexicon, steps=2, step_size=0.5)
+    model = defense.prepare(untrained(TEXTS), TEXTS)
+    network, (ids, lengths, labels) = model.network.eval(), batch_of(model, TEXTS[:1])
+    seen, mixed = [], network.mixed
+    monkeypatch.setattr(network, "mixed", lambda ids, weights: seen.append(weights.detach()) or mixed(ids, weights))
+    loss = defense.objective(model, TEXTS)((ids, lengths, labels), 1.0)[0]
+    for word in (0, 1, 3):  # those with synonyms
+        used = seen[0][word] > 0
+        step = seen[1][word, used].log() - seen[0][word, used].log()
+        assert (step - step.mean()).norm().item() == pytest.approx(0.5, abs=1e-3)
+    logits = [network.inner.classify(mixed(ids[0], weights)[None], ids, lengths) for weights in seen]
+    first, second, third = (nn.functional.cross_entropy(found, labels).item() for found in logits)
+    assert loss.item() == pytest.approx(first + (second + third) / 2)
+
+
+def test_freelb_keeps_one_dropout_mask_for_a_batch(fresh):
+    logits, classify = [], fresh.network.train().classify
+    fresh.network.classify = lambda *given: logits.append(classify(*given)) or logits[-1]
+    objective = FreeLB(steps=3, radius=1e-7).objective(fresh, TEXTS)
+    for _ in range(2):
+        objective(batch_of(fresh), 1.0)
+    assert [torch.allclose(found, logits[0], atol=1e-5) for found in logits] == [True] * 3 + [False] * 3
+
+
+def test_sem_joins_only_neighbours_within_the_authors_distance(tmp_path, monkeypatch):
+    monkeypatch.setenv("TEXTWARD_CACHE", str(tmp_path))
+    (tmp_path / "vectors.txt").write_text("good 1 0\nnice 0.8 0.6\nfair 0.7 -0.714\n")
+    assert SEM(lexicon=tmp_path / "vectors.txt").codes(TEXTS) == {"nice": "good"}
 
 
 def test_sem_gives_a_cluster_the_code_of_its_commonest_word(fresh, lexicon, tmp_path):
@@ -110,7 +142,7 @@ def test_sem_gives_a_cluster_the_code_of_its_commonest_word(fresh, lexicon, tmp_
     assert model.encode_variants(view, [swaps]) == fresh.encode(["film, film"]) and view.visible == 3
 
 
-def test_dne_mixes_two_hops_and_votes_with_fixed_noise(fresh, lexicon, tmp_path):
+def test_dne_knows_two_hops_and_votes_over_one_with_fixed_noise(fresh, lexicon, tmp_path):
     checkpoint.save(DNE(lexicon=lexicon, members=3).prepare(fresh, TEXTS), tmp_path / "model.ckpt")
     model = textward.load(tmp_path / "model.ckpt", "cpu")
     network, (ids, lengths, _) = model.network, batch_of(model, TEXTS[:1])
@@ -121,6 +153,7 @@ def test_dne_mixes_two_hops_and_votes_with_fixed_noise(fresh, lexicon, tmp_path)
 
     members = []
     for weights in network._weights(ids[0]):
+        assert torch.equal(weights > 0, network.hops[ids[0]] == 1)
         embedded = (network.embedding(network.neighbours[ids[0]]) * weights[:, :, None]).sum(1)
         members.append(network.inner.classify(embedded[None], ids, lengths).softmax(1)[0].detach().numpy())
     votes = np.array([abs(first - second) ** 3 for first, second in members]) + 1e-12

@@ -11,10 +11,10 @@ from sklearn.metrics import f1_score
 
 import textward
 from textward import TextwardError
+from textward.detectors.rde import group_means
 from textward.detectors.thresholds import at_false_positive_rate, best_f1
 from textward.lexicons.counts import WordCounts, hashes
 from textward.models.tokenizer import pad
-from textward.text.scanner import tokens
 
 
 def sigmoid(x):
@@ -110,20 +110,32 @@ def test_the_gradient_variant_is_the_norm_of_the_gradient_of_the_loss(model):
 
 
 def test_fgws_by_hand():
-    detector = textward.detector("fgws", bag_of_words({"flick": -2, "film": 1}), rare=0.5)
-    detector.fit(["a film"], training_texts=["a film"] * 9 + ["movie", "flick"])
+    detector = textward.detector("fgws", bag_of_words({"flick": -2, "film": 1}), rare=0)
+    detector.fit(["a film"], training_texts=["a film" + " a" * count for count in range(9)] + ["movie", "flick"])
     [finding] = detector.inspect(["A dull flick"])
     assert finding.score == pytest.approx(sigmoid(2) - sigmoid(-1)) and finding.suspects == [2]
 
 
-def test_word_counts_by_hand_and_hold_no_text(sample):
-    # The 6 tokens, with edges, count as 7. `a` occurs twice and has two followers; `b` occurs once and has one.
-    chance, lift = 1.5 / 7, (0.25 / (1.5 / 7) + 0.75 * 2 + 1) / 3
-    fit = WordCounts.of(["a b", "a c"]).fit(*(hashes([word]) for word in "abc"))
-    assert fit == pytest.approx([math.log(chance * lift * (0.75 + 1) / 2)])
-    counts = WordCounts.of(sample.texts)
-    assert counts.frequency(hashes(["The", "zzz"])).tolist() == [sum(tokens(t).count("the") for t in sample.texts), 0]
-    assert all(part.dtype == torch.int32 for table in counts.state().values() for part in table)
+def test_fgws_takes_the_tenth_that_catches_most_at_its_false_positive_rate(model, mr):
+    clean, training = mr["validation"].sample(200, 0), mr["train"].texts
+    attacked = [r.text for r in textward.attack(model, clean.texts, clean.labels, "guided") if r.succeeded]
+
+    def caught(rare):
+        return textward.detector("fgws", model, rare=rare).fit(clean.texts, attacked, training).flag(attacked).mean()
+
+    assert caught(None) == max(map(caught, (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1))) > caught(1)
+
+
+def test_word_counts_by_hand():
+    counts = WordCounts.of(["a b" + " c" * count for count in range(8)])
+    # `c` occurs 28 times, which rounds to 32.
+    assert counts.frequency(hashes(["A", "b", "c", "zzz"])).tolist() == [8, 8, 32, 0]
+    # With 8 edges and one more, there are 57 tokens. `a` has one follower, 8 times.
+    chance = 8.5 / 57
+    after_a = (7.25 / chance + 0.75 + 1) / 9
+    # `b` is followed 7 times by `c`, which rounds to 8, and once by the edge.
+    before_c = (7.25 / (32.5 / 57) + 0.75 * 2 + 1) / 9
+    assert counts.fit(*(hashes([word]) for word in "abc")) == pytest.approx([math.log(chance * after_a * before_c)])
 
 
 def test_rde_agrees_with_scikit_learn(model, mr, sample):
@@ -136,7 +148,7 @@ def test_rde_agrees_with_scikit_learn(model, mr, sample):
         model.network.head(torch.tensor(new)).softmax(1).detach(), model.predict_proba(sample.texts), atol=1e-5
     )
     known, new = ((x.astype(float) - known.mean(0)) / known.std(0, ddof=1) for x in (known, new))
-    pca = KernelPCA(5, kernel="rbf", eigen_solver="dense").fit(known)
+    pca = KernelPCA(5, kernel="rbf", eigen_solver="dense").fit(group_means(torch.tensor(known)).numpy())
     fits = [MinCovDet(random_state=0).fit(pca.transform(known)[np.equal(ordered.labels, label)]) for label in (0, 1)]
     expected = [
         -multivariate_normal(fits[c].location_, fits[c].covariance_).logpdf(x)

@@ -161,6 +161,19 @@ def test_calibrate_then_evaluate_then_predict(cli, checkpoint_path, model, mr):
     assert "Line 3" in cli(*job, "checkpoint=a", "output=bad.csv", status=1) and not list(Path().glob("*bad*"))
 
 
+def test_predict_keeps_numbers_and_json_and_takes_several_text_columns(cli, checkpoint_path, model):
+    row = {"title": "Dull", "story": "a slow film", "change": -1e-05, "seen": True, "tags": {"by": ["é", None]}}
+    Path("in.jsonl").write_text(json.dumps(row))
+    job = ["predict", f"checkpoint={checkpoint_path}", "detector=none"]
+    cli(*job, "input=in.jsonl", "text_column=[title,story]", "output=out.csv")
+    with Path("out.csv").open(encoding="utf-8-sig") as file:
+        [written] = csv.DictReader(file)
+    assert {name: json.loads(written[name]) for name in list(row)[2:]} == dict(list(row.items())[2:])
+    assert float(written["probability"]) == pytest.approx(model.predict_proba(["Dull: a slow film"]).max())
+    Path("in.csv").write_bytes("text\nこの映画は、良い。".encode("shift_jis"))
+    assert "name its encoding" in cli(*job, "input=in.csv", "output=other.csv", status=1)
+
+
 def test_a_model_from_the_hub_is_calibrated_on_a_named_corpus(cli, tmp_path, mr):
     Path("corpus.txt").write_text("\n".join(mr["train"].texts[::20]), encoding="utf-8")
     folder = save_tiny_transformer(tmp_path / "bert")
@@ -171,13 +184,12 @@ def test_a_model_from_the_hub_is_calibrated_on_a_named_corpus(cli, tmp_path, mr)
 
 
 @pytest.mark.parametrize("name", ["big.csv", "big.tsv", "big.jsonl", "big.txt"])
-def test_a_file_is_never_held_whole(name, tmp_path, monkeypatch):
-    monkeypatch.setattr("textward.data.tables._SAMPLE_BYTES", 1 << 12)
+def test_a_file_of_a_named_encoding_is_never_held_whole(name, tmp_path):
     line = json.dumps({"text": "a film " * 100}) if name.endswith("jsonl") else "a film " * 100
     last = line.replace("film", "café")
     (tmp_path / name).write_text("text\n" * name.endswith("sv") + f"{line}\n" * 20_000 + last, encoding="cp1252")
     tracemalloc.start()
-    for count, (_, text) in enumerate(read_texts(tmp_path / name, Columns(labelled=False))[1], 1):  # noqa: B007
+    for count, (_, text) in enumerate(read_texts(tmp_path / name, Columns(labelled=False), "cp1252")[1], 1):  # noqa: B007
         pass
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

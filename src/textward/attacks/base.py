@@ -14,7 +14,7 @@ from textward.attacks.results import AttackResult
 from textward.data import as_labels
 from textward.errors import TextwardError
 from textward.lexicons.neighbours import MOST, neighbours
-from textward.models import Classifier, Precision
+from textward.models import Classifier, Precision, View
 from textward.models.helpers import ENCODER
 from textward.settings import Count, Method, PositiveShare
 
@@ -97,6 +97,12 @@ class Attack(Method):
     def identity(self) -> dict[str, Any]:
         """The settings, and the contents of the lexicon that they lead to."""
         return self.describe() | {"lexicon": None, "lexicon_name": self.lexicon_name}
+
+    def covered(self, view: View) -> list[int]:
+        """The indices of the words that may have candidates, as far as can be told at no cost."""
+        return sorted(
+            {index for source in self.sources for index, word in enumerate(view.words) if source.covers(word)}
+        )
 
     def max_edits(self, words: int) -> int:
         return min(edit_budget(self.max_rate, words), self.own_cap(words))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from textward.attacks.base import Attack
 from textward.attacks.candidates import Predicted, Source
-from textward.attacks.constraints import Constraint, Similar, from_use
+from textward.attacks.constraints import Constraint, NoAntonym, Similar, from_use
 from textward.attacks.queries import Search, Target
 from textward.attacks.searches import by_importance
 from textward.settings import Count, Share
@@ -15,8 +15,11 @@ from textward.settings import Count, Share
 class BertAttack(Attack):
     """Li et al., EMNLP 2020.
 
-    In order of what hiding them does, words become what a masked language model predicts when it can see them. A word
-    of several pieces gets the likeliest combinations, without the paper's second pass to rank them by perplexity.
+    In order of what hiding them does, words become what a masked language model predicts when it can see them.
+
+    The paper filters out antonyms for sentiment tasks; here WordNet's are left out for every task. A word of several
+    pieces gets the likeliest combinations that WordNet knows as words. The authors rank combinations by perplexity
+    instead, which takes a second pass and does not rule out a non-word.
 
     Args:
         count: candidates for each word. The paper has 48, and TextAttack 8.
@@ -32,7 +35,7 @@ class BertAttack(Attack):
         return [Predicted(self.masked_lm, self.count, masked=False)]
 
     def own_constraints(self) -> list[Constraint]:
-        return [Similar(self.encoder, self.min_similarity, "text")]
+        return [NoAntonym(), Similar(self.encoder, self.min_similarity, "text")]
 
     def own_cap(self, words: int) -> int:
         return math.ceil(0.4 * words)

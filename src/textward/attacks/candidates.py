@@ -28,6 +28,11 @@ class Source:
     def words(self, word: str, rng: Random) -> Sequence[str]:
         raise NotImplementedError
 
+    def most(self, word: str) -> int:
+        """About how many candidates `word` has, without asking any model."""
+        needs_context = type(self).words is Source.words
+        return 1 if needs_context else len(self.words(word, Random(0)))
+
     def offer(self, context: Context, indices: Sequence[int], swaps: Swaps) -> Asking[list[Sequence[str]]]:
         """The candidates for each of these words, as `swaps` leave them."""
         yield from ()
@@ -69,6 +74,9 @@ class Typos(Source):
     misspell: Callable[[str, Random], Sequence[str]] = typos.four_slips
     name: str = field(default="typos", init=False)
 
+    def covers(self, word: str) -> bool:
+        return (len(word) > 1 or word.isascii()) and not is_stop_word(word)  # a Chinese character has no typos
+
     def words(self, word: str, rng: Random) -> Sequence[str]:
         return [found for found in dict.fromkeys(self.misspell(word, rng)) if fold(found) != fold(word)]
 
@@ -83,6 +91,9 @@ class Predicted(Source):
     name: str
     count: int = 50
     masked: bool = True
+
+    def most(self, word: str) -> int:
+        return self.count
 
     def offer(self, context: Context, indices: Sequence[int], swaps: Swaps) -> Asking[list[Sequence[str]]]:
         words, items, places = context.document.words, [], []

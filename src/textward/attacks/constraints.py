@@ -45,6 +45,14 @@ class SamePartOfSpeech(Constraint):
         return len(tags) == 1 or (self.nouns_are_verbs and tags == {"NOUN", "VERB"})
 
 
+@dataclass(frozen=True)
+class NoAntonym(Constraint):
+    """The new word is not the old one's opposite, in any form."""
+
+    def fits(self, words: Sequence[str], index: int, new: str) -> bool:
+        return wordnet().antonyms(words[index]).isdisjoint(wordnet().lemmas(new))
+
+
 _PARTS = {"NN": "n", "VB": "v", "JJ": "a", "RB": "r"}
 _FORMS = {
     "NNS": "s",

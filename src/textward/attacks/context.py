@@ -44,7 +44,7 @@ class Context:
     def passage(self, first: int, stop: int, swaps: Swaps = ()) -> tuple[str, tuple[Span, ...]]:
         """The text of words `first` to `stop`, and where each lies in it."""
         spans = self.document.spans_after(swaps) if swaps else self.document.spans
-        start = spans[first][0] if first else 0
+        start = spans[first][0] if first else self.document.start
         return self.document.excerpt(swaps, first, stop), tuple((a - start, b - start) for a, b in spans[first:stop])
 
     def block(self, number: int) -> tuple[str, tuple[Span, ...]]:

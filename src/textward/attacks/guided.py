@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from textward.attacks.base import Attack
+from textward.attacks.candidates import Source, Typos
 from textward.attacks.queries import Best, Claim, Gains, Scores, Search, Target
 from textward.attacks.ties import ranking
 from textward.settings import Count, Share
@@ -74,3 +75,23 @@ class Guided(Attack):
         while start < len(ranked):
             yield ranked[start:stop, None]
             start, stop = stop, stop * 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class GuidedTypos(Guided):
+    """`guided`, with typos for candidates."""
+
+    name = "typos"
+
+    def own_sources(self) -> list[Source]:
+        return [Typos()]
+
+
+@dataclass(frozen=True, kw_only=True)
+class GuidedNeighbours(Guided):
+    """`guided`, with counter-fitted neighbours for candidates."""
+
+    name = "counterfitted"
+
+    def own_sources(self) -> list[Source]:
+        return [self.nearest()]

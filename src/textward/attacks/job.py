@@ -24,6 +24,8 @@ def attack_text(model: Classifier, attack: Attack, index: int, text: str, label:
     if not fast:
         meter.known[hash(model.encode_variants(view, [()])[0])] = clean
 
+    covered: list[int] = []  # how many words each stage so far has covered
+
     def result(outcome: Outcome, swaps: Swaps = (), log_proba: np.ndarray = clean, **more: Any) -> AttackResult:
         return AttackResult(
             index=index,
@@ -37,6 +39,8 @@ def attack_text(model: Classifier, attack: Attack, index: int, text: str, label:
             original_probability=float(np.exp(clean[label])),
             words=view.visible,
             queries=meter.queries,
+            target_class=goal.wanted,
+            covered_words=max(covered, default=None),
             **more,
         )
 
@@ -47,6 +51,7 @@ def attack_text(model: Classifier, attack: Attack, index: int, text: str, label:
         stages = attack.stages(model) if goal.wanted != label else ()
         for stage, caution in product(stages, _CAUTIONS if attack.watch else [0.0]):
             referee = Referee(stage, meter, goal, seed, attack.watch, caution)
+            covered.append(len(referee.covered))
             target = yield from referee.target()
             if target.candidates:
                 outcome = Outcome.FAILURE

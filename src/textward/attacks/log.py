@@ -10,7 +10,7 @@ from textward.errors import TextwardError, first_line
 from textward.storage import write_text
 from textward.text import Edit
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 has no `target_class` or `covered_words`
 
 
 def _line(result: AttackResult) -> str:

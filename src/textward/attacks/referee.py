@@ -1,5 +1,6 @@
 """Answers one search's queries, and holds it to the attack's candidates, constraints and limits."""
 
+from collections import Counter
 from collections.abc import Generator, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -35,6 +36,7 @@ class WatchQuery:
 Working = Generator[ScoreQuery | GainQuery | Ask | WatchQuery, Any, T]
 
 MAX_CANDIDATES = 200_000  # for one text. WordNet gives about five for each word that the model sees.
+_SURELY_WITHIN_LIMIT = 1000  # words; shorter texts are not worth counting
 _WORDS_IN_A_QUERY = 200_000
 _WATCHED = 4  # of the variants in one step, how many of the best a detector is asked about
 
@@ -92,17 +94,15 @@ class Referee:
         # Those still to check on each variant: an attack that is not lazy has its candidates sifted beforehand.
         self.constraints = [found for found in attack.all_constraints if attack.lazy or not found.by_swap]
         self.offered: dict[int, Sequence[str]] = {}
+        self.covered = attack.covered(self.view)
 
     def target(self) -> Asking[Target]:
-        attack, words = self.attack, self.view.words
-        indices = sorted({i for source in attack.sources for i, word in enumerate(words) if source.covers(word)})
+        attack, words, indices = self.attack, self.view.words, self.covered
+        if len(words) > _SURELY_WITHIN_LIMIT:
+            self._check_limit()
         candidates: dict[int, Sequence[str]] = dict.fromkeys(indices, ())
         if not attack.lazy:
             candidates = {index: found for index, found in (yield from self._offer(indices, ())).items() if found}
-            if (total := sum(map(len, candidates.values()))) > MAX_CANDIDATES:
-                raise SearchError(
-                    f"the text has {total:,} candidates, and the limit is {MAX_CANDIDATES:,}. Shorten it."
-                )
             if sieves := [found for found in attack.all_constraints if found.by_swap]:
                 singles = [((index, word),) for index, found in candidates.items() for word in found]
                 candidates = {}
@@ -114,6 +114,18 @@ class Referee:
         return Target(
             words, candidates, attack.max_edits(len(words)), self.goal.score, self.meter.model.unknown_token, rng
         )
+
+    def _check_limit(self) -> None:
+        """Before any candidate is fetched, so that it holds for a lazy attack too."""
+        words = Counter(self.view.words)
+        total = sum(
+            count * source.most(word)
+            for source in self.attack.sources
+            for word, count in words.items()
+            if source.covers(word)
+        )
+        if total > MAX_CANDIDATES:
+            raise SearchError(f"the text has {total:,} candidates, and the limit is {MAX_CANDIDATES:,}. Shorten it.")
 
     def _offer(self, indices: Sequence[int], swaps: Swaps) -> Asking[dict[int, Sequence[str]]]:
         found: dict[int, Sequence[str]] = dict.fromkeys(indices, ())

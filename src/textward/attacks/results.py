@@ -11,7 +11,7 @@ class Outcome(StrEnum):
     FAILURE = "failure"
     MISCLASSIFIED = "misclassified"  # wrong before any edit
     OUT_OF_BUDGET = "out_of_budget"
-    UNATTACKABLE = "unattackable"  # no word that the model sees has a candidate
+    UNATTACKABLE = "unattackable"  # no word that the model sees has a candidate, or the text is of the target class
     ERROR = "error"
 
 
@@ -32,10 +32,17 @@ class AttackResult:
     error: str | None = None
     original_probability: float | None = None  # of the label, for `original`
     stage: str | None = None  # of a cascade: the attack that succeeded
+    target_class: int | None = None  # the prediction that the attack aimed for
+    covered_words: int | None = None  # of `words`, how many the attack's lexicon covers. None: not known.
 
     @property
     def succeeded(self) -> bool:
         return self.outcome is Outcome.SUCCESS
+
+    @property
+    def counts(self) -> bool:
+        """A text that is already of the target class was never at risk, so no figure counts it."""
+        return self.label != self.target_class
 
     @property
     def survived(self) -> bool:

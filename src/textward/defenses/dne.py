@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from textward.defenses.lexical import LexicalDefense, word_counts
-from textward.defenses.objective import Batch, Objective, unit_rows
+from textward.defenses.objective import Batch, Objective, with_gradient
 from textward.models.neural import NeuralClassifier
 from textward.models.smoothed import Smoothed
 from textward.models.tokenizer import ID_BYTES, unpack
@@ -20,8 +20,11 @@ from textward.settings import Count, Natural, Positive, PositiveShare
 class DNE(LexicalDefense):
     """Zhou et al., ACL 2021: each word is embedded as a random mixture of its synonyms and their synonyms.
 
-    Training moves the mixture's weights up the loss, and inference takes a vote over several mixtures, whose draws are
-    fixed here. Only words of one token are mixed. The paper's lexicon is `candidates=counterfitted`.
+    Training moves each word's weights up the loss, and learns from the first draw and from every step. Inference takes
+    a vote over several mixtures of first synonyms alone. The paper's lexicon is `candidates=counterfitted`.
+
+    Unlike the authors', the draws for inference are fixed, so that they cannot mislead an attack. Only words of one
+    token are mixed, and rare words are not, since the checkpoint would name them.
 
     Args:
         alpha: the Dirichlet concentration of a word and its synonyms.
@@ -35,7 +38,7 @@ class DNE(LexicalDefense):
 
     alpha: Positive = 1.0
     second_hop: PositiveShare = 0.5
-    width: Count = 32
+    width: Count = 64
     steps: Natural = 3
     step_size: Positive = 10.0
     members: Count = 16
@@ -46,7 +49,7 @@ class DNE(LexicalDefense):
         return torch.distributions.Gamma(concentration, 1.0, validate_args=False).sample().clamp(min=1e-30) * (hops > 0)
 
     def prepare(self, model: NeuralClassifier, texts: Sequence[str]) -> NeuralClassifier:
-        model, counts = self.with_synonyms(model), word_counts(texts, folded=True)
+        model, counts = self.with_synonyms(model), word_counts(texts)
         tokenizer, network = model.tokenizer, Smoothed(model.network, self.width, self.members)
         [unknown] = tokenizer.encode_words([tokenizer.unknown_token])
 
@@ -68,6 +71,7 @@ class DNE(LexicalDefense):
                 size = min(len(found), self.width)
                 neighbours[own, :size], hops[own, :size] = list(found)[:size], list(found.values())[:size]
         network.draws = self.gammas(torch.arange(3)[:, None].expand_as(network.draws))
+        network.draws[:, :, 2] = 0  # the second hop serves only in training
         return NeuralClassifier(network, tokenizer, model.labels)
 
     def objective(self, model: NeuralClassifier, texts: Sequence[str]) -> Objective:
@@ -81,16 +85,26 @@ class _Ascent(Objective):
     settings: DNE
 
     def __call__(self, batch: Batch, progress: float) -> tuple[torch.Tensor, torch.Tensor]:
-        (ids, lengths, labels), network = batch, self.network
-        real = torch.arange(ids.shape[1], device=ids.device) < lengths[:, None]
+        ids, lengths, labels = batch
+        logits: list[torch.Tensor] = []
 
-        def loss_at(log_weights: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-            embedded = network.mixed(ids.flatten(), log_weights.softmax(2).flatten(0, 1)).view(*ids.shape, -1)
-            logits = network.inner.classify(embedded, ids, lengths)
-            return nn.functional.cross_entropy(logits, labels), logits
+        def mixture(log_weights: torch.Tensor) -> torch.Tensor:
+            weights = log_weights.softmax(2).flatten(0, 1)
+            return self.network.mixed(ids.flatten(), weights).view(*ids.shape, -1)
 
-        log_weights = self.settings.gammas(network.hops[ids]).log()
+        def loss_at(embedded: torch.Tensor) -> torch.Tensor:
+            logits.append(self.network.inner.classify(embedded, ids, lengths))
+            return nn.functional.cross_entropy(logits[-1], labels)
+
+        log_weights = self.settings.gammas(self.network.hops[ids]).log()
+        losses = []
         for _ in range(self.settings.steps):
-            [gradient] = torch.autograd.grad(loss_at(log_weights.requires_grad_())[0], log_weights)
-            log_weights = log_weights.detach() + self.settings.step_size * unit_rows(gradient * real[:, :, None])
-        return loss_at(log_weights)
+            embedded = mixture(log_weights.requires_grad_())
+            loss, at_embedded = with_gradient(self.network, embedded, loss_at)
+            losses.append(loss)
+            [gradient] = torch.autograd.grad(embedded, log_weights, at_embedded, retain_graph=True)
+            direction = nn.functional.normalize(gradient, dim=2)  # for each word
+            log_weights = log_weights.detach() + self.settings.step_size * direction
+        losses.append(loss_at(mixture(log_weights)))
+        first_draw, *ascent = losses
+        return first_draw + sum(ascent) / max(1, len(ascent)), logits[0]

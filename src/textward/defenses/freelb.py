@@ -16,6 +16,8 @@ from textward.settings import Count, Positive
 class FreeLB(Defense):
     """Zhu et al., ICLR 2020: ascend the loss in embedding space, and train on the mean of every step's gradient.
 
+    As in the paper, all of a batch's steps share one dropout mask.
+
     Args:
         steps: how many points of the ascent are trained on.
         radius: the most that a text's embeddings move, as a Frobenius norm. They start at random within it.
@@ -49,7 +51,8 @@ class _Ascent(Objective):
             return nn.functional.cross_entropy(logits[-1], labels)
 
         for _ in range(self.settings.steps - 1):
-            loss, gradient = with_gradient(self.network, embedded + shift, loss_at)
+            with torch.random.fork_rng([ids.device] if ids.is_cuda else []):  # so the next step draws the same dropout
+                loss, gradient = with_gradient(self.network, embedded + shift, loss_at)
             losses.append(loss)
             shift = (shift + self.settings.step_size * radius * unit_rows(gradient * real)).renorm(2, 0, radius)
         return torch.stack([*losses, loss_at(embedded + shift)]).mean(), logits[0]

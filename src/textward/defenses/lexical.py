@@ -2,28 +2,28 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from textward.attacks import Attack
+from textward.attacks.candidates import Nearest, Source
 from textward.defenses.base import Defense
 from textward.lexicons import WordNet
 from textward.models.neural import NeuralClassifier
 from textward.models.recurrent import RecurrentNetwork
 from textward.models.vocabulary import Vocabulary
 from textward.text import text_random
-from textward.text.scanner import fold, is_word, tokens
+from textward.text.privacy import shared_counts
+from textward.text.scanner import fold, is_word
 
 Name = Literal["wordnet", "counterfitted", "typos"]
 
 
-def word_counts(texts: Iterable[str], folded: bool) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for text in texts:
-        counts.update(map(fold, tokens(text)) if folded else tokens(text))
-    return Counter({word: count for word, count in counts.items() if is_word(word)})
+def word_counts(texts: Iterable[str]) -> Counter[str]:
+    """Of the folded words that a checkpoint may hold."""
+    return Counter({word: count for word, count in shared_counts(texts).items() if is_word(word)})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +36,7 @@ class LexicalDefense(Defense):
     """
 
     abstract = True
+    min_cosine: ClassVar[float] = 0.5  # of a neighbour, where the lexicon has similarities
 
     candidates: Name | Sequence[Name] | None = None
     lexicon: Path | None = None
@@ -44,12 +45,19 @@ class LexicalDefense(Defense):
     def _attack(self) -> Attack:
         return Attack(candidates=self.candidates, lexicon=self.lexicon)
 
+    @cached_property
+    def _sources(self) -> list[Source]:
+        return [
+            replace(source, min_cosine=self.min_cosine) if isinstance(source, Nearest) else source
+            for source in self._attack.sources
+        ]
+
     def identity(self) -> dict[str, Any]:
         return self.describe() | {"lexicon": None, "lexicon_name": self._attack.lexicon_name}
 
     def substitutes(self, word: str) -> list[str]:
         """What an attack with the same settings would try in a word's place."""
-        rng, sources = text_random(word, "defense"), self._attack.sources
+        rng, sources = text_random(word, "defense"), self._sources
         return list(dict.fromkeys(new for s in sources if s.covers(word) for new in s.words(word, rng)))
 
     def closest(self, word: str, counts: Counter[str]) -> list[str]:
@@ -62,7 +70,7 @@ class LexicalDefense(Defense):
         network, vocabulary = model.network, model.tokenizer
         if not (isinstance(network, RecurrentNetwork) and isinstance(vocabulary, Vocabulary)):
             return model
-        rng, sources = text_random("", "defense"), [s for s in self._attack.sources if s.name != "typos"]
+        rng, sources = text_random("", "defense"), [s for s in self._sources if s.name != "typos"]
         found = {fold(new) for word in filter(is_word, vocabulary.words) for s in sources for new in s.words(word, rng)}
         new = sorted(filter(is_word, found - vocabulary.ids.keys()))
         network.add_words(len(new))

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import torch
 from torch import nn
 
-from textward.defenses.lexical import LexicalDefense, word_counts
+from textward.defenses.lexical import LexicalDefense
 from textward.defenses.objective import Batch, Objective, unit_rows
 from textward.defenses.swaps import SwapTable
 from textward.models.network import gradients
 from textward.models.neural import NeuralClassifier, without_dropout
 from textward.settings import Positive, PositiveShare, Share
+from textward.text.scanner import is_word, tokens
 
 _VALIDATION_STEPS = 2
 
@@ -43,7 +44,8 @@ class Online(LexicalDefense):
         return self.with_synonyms(model)
 
     def objective(self, model: NeuralClassifier, texts: Sequence[str]) -> Objective:
-        ids, words = model.network.embedding.num_embeddings, word_counts(texts, folded=False)
+        ids = model.network.embedding.num_embeddings
+        words = filter(is_word, dict.fromkeys(token for text in texts for token in tokens(text)))
         return _Tied(model.network, self, SwapTable(model.tokenizer, ids, words, self.substitutes))
 
 

@@ -8,12 +8,14 @@ import numpy as np
 from textward.data import Split
 from textward.detectors.base import Detector, Finding
 from textward.detectors.importance import confidence_lost
+from textward.detectors.thresholds import at_false_positive_rate
 from textward.lexicons import wordnet
 from textward.lexicons.counts import WordCounts, hashes
 from textward.settings import Share
 from textward.text import Swap
 
-_PERCENTILES = (0.5, 0.7, 0.8, 0.9, 0.95)
+_PERCENTILES = np.linspace(0, 1, 11)
+_CLEAN_TO_TUNE = 300
 
 
 @dataclass(kw_only=True, eq=False)
@@ -21,11 +23,12 @@ class FGWS(Detector):
     """Mozes et al., EACL 2021.
 
     Rare words become their commonest synonym, and the score is the confidence that this costs. The synonyms are
-    WordNet's alone, where the paper adds GloVe neighbours.
+    WordNet's alone, where the paper adds GloVe neighbours. A word of only a few training texts counts as unseen, and
+    is left out of the percentiles, since the checkpoint may not name it.
 
     Args:
-        rare: a word is rare unless it is commoner than this share of the distinct words. None: 0.9, or, given
-            attacked texts, what best sets them apart.
+        rare: a word is rare unless it is commoner than this share of the distinct words. None: 0.7, or, given
+            attacked texts, the tenth that catches most of them at the false-positive rate `fpr`.
     """
 
     learns = True
@@ -38,15 +41,16 @@ class FGWS(Detector):
 
     def learn(self, training: Split, progress: str | None) -> None:
         self._counts = WordCounts.of(training.texts)
-        self._limit = self._counts.frequency_at(0.9 if self.rare is None else self.rare)
+        self._limit = self._counts.frequency_at(0.7 if self.rare is None else self.rare)
 
     def tune(self, clean: list[str], adversarial: list[str] | None, progress: str | None) -> np.ndarray:
-        def separation(limit: float) -> float:
+        def caught(limit: float) -> float:
             self._limit = limit
-            return np.sign(self.score(adversarial or [])[:, None] - self.score(clean[: len(adversarial or [])])).mean()
+            threshold = at_false_positive_rate(self.score(clean[:_CLEAN_TO_TUNE]), self.fpr)
+            return float((self.score(adversarial or []) > threshold).mean())
 
         if adversarial and self.rare is None:
-            self._limit = max(dict.fromkeys(map(self._counts.frequency_at, _PERCENTILES)), key=separation)
+            self._limit = max(dict.fromkeys(map(self._counts.frequency_at, _PERCENTILES)), key=caught)
         return self.score(clean, progress)
 
     def _swaps(self, words: list[str]) -> list[Swap]:

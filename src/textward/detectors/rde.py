@@ -11,8 +11,20 @@ from textward.data import Split
 from textward.detectors.base import Detector, Finding
 from textward.errors import TextwardError
 from textward.settings import Count, Natural
+from textward.text.privacy import MIN_TEXTS, shared_words
 
 _FEWEST = 10  # training texts of a class
+
+
+def group_means(points: torch.Tensor) -> torch.Tensor:
+    """The means of groups of at least `MIN_TEXTS` near points. The most outlying point forms its group first."""
+    means = []
+    while len(points) >= 2 * MIN_TEXTS:
+        outlier = points[(points - points.mean(0)).norm(dim=1).argmax()]
+        nearest_first = points[(points - outlier).norm(dim=1).argsort(stable=True)]
+        means.append(nearest_first[:MIN_TEXTS].mean(0))
+        points = nearest_first[MIN_TEXTS:]
+    return torch.stack([*means, points.mean(0)])
 
 
 @dataclass(kw_only=True, eq=False)
@@ -21,6 +33,11 @@ class RDE(Detector):
 
     The input of the model's last layer is reduced by kernel PCA, and each class gets a Gaussian by minimum covariance
     determinant. The score is the negative log-likelihood under the predicted class's.
+
+    The authors take the raw [CLS] state, which a recurrent model lacks; here each feature is standardised instead, so
+    that one kernel width suits any model. They score by Mahalanobis distance, which is this score but for a scale and a
+    constant for each class. Their kernel keeps every training text's features, from which a text can be recovered;
+    ours keeps only the means of groups of similar texts.
 
     Args:
         samples: how many training texts to fit on. The paper has 8,000; time grows with the cube.
@@ -41,16 +58,20 @@ class RDE(Detector):
     def learn(self, training: Split, progress: str | None) -> None:
         from sklearn.covariance import MinCovDet
 
+        training = training.take(shared_words(training.texts, min_texts=1).values())  # a repeated row is one text
         training = training.sample(self.samples, self.seed)
         sizes = np.bincount(training.labels, minlength=len(self.model.labels))
         if sizes.min() < _FEWEST:
             rarest = self.model.labels[sizes.argmin()]
-            raise TextwardError(f"rde needs {_FEWEST} training texts of each class, and {rarest} has {sizes.min()}.")
+            raise TextwardError(
+                f"rde needs {_FEWEST} different training texts of each class, and {rarest} has {sizes.min()}."
+            )
         with self.model.session():
             features = torch.from_numpy(self.model.features(self.model.encode(training.texts))[0])
         centre, scale = features.mean(0), features.std(0).clamp(min=1e-6)
-        self._fitted = {"centre": centre, "scale": scale, "anchors": (features - centre) / scale}
-        kernel = self._kernel(features)
+        anchors = group_means((features - centre) / scale)
+        self._fitted = {"centre": centre, "scale": scale, "anchors": anchors}
+        kernel = self._kernel(anchors * scale + centre)
         column = kernel.mean(0)
         values, vectors = torch.linalg.eigh(kernel - column - column[:, None] + column.mean())
         kept = max(1, min(self.components, int(sizes.min()) // 5, int((values > 1e-6 * values[-1]).sum())))

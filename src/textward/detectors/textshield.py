@@ -50,7 +50,7 @@ class TextShield(Detector):
         )
         pairs: list[tuple[str, str]] = []
         for result in run_attack(self.model, attack, sample.texts, sample.labels, seed=self.seed, progress=progress):
-            for start, end in passages(Document(result.original), result.words):
+            for start, end in passages(self.model.view(result.original).document, result.words):
                 clean = attacked = result.original[start:end]
                 for edit in reversed([edit for edit in result.edits if start <= edit.start < end]):
                     attacked = attacked[: edit.start - start] + edit.new + attacked[edit.end - start :]

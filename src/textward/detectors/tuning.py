@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from textward.models import Classifier
-from textward.models.neural import cpu_has_bfloat16
+from textward.models.devices import cpu_has_bfloat16
 from textward.models.pretrained import fetch
 from textward.models.subword import Subwords
 from textward.models.tokenizer import Row, pad
@@ -27,7 +27,7 @@ _NEW_RATE = 1e-2  # for weights that start from nothing, which at a fine-tuning 
 
 def passages(document: Document, visible: int) -> list[tuple[int, int]]:
     """Spans that cut the part of a text that the model sees into stretches of a few dozen words."""
-    starts = [0, *(document.spans[index][0] for index in range(_PASSAGE, visible, _PASSAGE))]
+    starts = [document.start, *(document.spans[index][0] for index in range(_PASSAGE, visible, _PASSAGE))]
     end = document.spans[visible][0] if visible < len(document.words) else len(document.text)
     return list(zip(starts, [*starts[1:], end], strict=True))
 

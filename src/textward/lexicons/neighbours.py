@@ -1,7 +1,10 @@
 """Words' nearest neighbours among counter-fitted vectors (Mrkšić et al., NAACL 2016), or in a user's file."""
 
+import hashlib
+import io
 import json
 import os
+import zipfile
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -9,12 +12,18 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from textward import ranks
 from textward.errors import TextwardError, first_line
 from textward.lexicons.vectors import read_vectors
 from textward.storage import file_digest, replacing
 from textward.text.scanner import fold, is_word
 
-URL = "https://raw.githubusercontent.com/nmrksic/counter-fitting/master/word_vectors/counter-fitted-vectors.txt.zip"
+# A commit, and then the branch, in case the commit has gone. Either must give the file with this git blob id.
+URLS = [
+    f"https://raw.githubusercontent.com/nmrksic/counter-fitting/{revision}/word_vectors/counter-fitted-vectors.txt.zip"
+    for revision in ("8cf3cf4db1074f2f80ecf728e6af68347c3b3d02", "master")
+]
+BLOB_ID = "c3b88f0b560b1a695780a8d6090cdbf36e6a7f04"
 MOST = 50  # neighbours kept for a word
 _LOCAL = ("counter-fitted-vectors.txt", "counterfitted_neighbors.json")  # under TEXTWARD_DATA/lexicons
 _ROWS_AT_ONCE = 1024
@@ -45,16 +54,33 @@ def _counter_fitted() -> Path:
         if found := next(filter(Path.is_file, paths), None):
             return found
         raise TextwardError(f"There is no {paths[0]}. Add lexicon.path=FILE, or unset TEXTWARD_DATA to download it.")
+    path = _cache_folder() / BLOB_ID / _LOCAL[0]
+    problems = []
+    for url in URLS:
+        if not path.is_file():
+            try:
+                _download(url, path)
+            except (OSError, ValueError) as error:
+                problems.append(first_line(error))
+    if not path.is_file():
+        raise TextwardError(
+            f"Could not download the counter-fitted vectors ({problems[0]}). Fetch and unpack {URLS[-1]}, "
+            "then add lexicon.path=FILE."
+        )
+    return path
+
+
+def _download(url: str, path: Path) -> None:
+    """Nothing is kept unless it is the right file, whole."""
     import pooch
 
-    try:
-        unzip = pooch.Unzip([_LOCAL[0]])
-        return Path(pooch.retrieve(URL, None, path=_cache_folder(), processor=unzip, progressbar=True)[0])
-    except Exception as error:  # of the network or the archive
-        raise TextwardError(
-            f"Could not download the counter-fitted vectors ({first_line(error)}). Fetch and unpack {URL}, "
-            "then add lexicon.path=FILE."
-        ) from error
+    archive = io.BytesIO()
+    pooch.HTTPDownloader(progressbar=True)(url, archive, None)
+    contents = archive.getvalue()
+    if hashlib.sha1(b"blob %d\0" % len(contents) + contents).hexdigest() != BLOB_ID:
+        raise ValueError("the reply was another file")
+    with ranks.together(False), replacing(path) as scratch:
+        scratch.write_bytes(zipfile.ZipFile(archive).read(path.name))
 
 
 def _read_table(path: Path) -> dict[str, list[str]]:

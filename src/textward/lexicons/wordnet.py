@@ -2,7 +2,7 @@
 
 import json
 import lzma
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from textward.text.scanner import fold, match_case
@@ -22,6 +22,7 @@ class WordNet:
         self._parts = table["parts_of_speech"]
         self._suffixes = {part: tuple(suffix for suffix, _ in self._parts[part]["rules"]) for part in self._parts}
         self.candidates = lru_cache(maxsize=1 << 17)(self._candidates)
+        self.antonyms = lru_cache(maxsize=1 << 10)(self._find_antonyms)
 
     def _bases(self, word: str, part: str) -> list[str]:
         """The lemmas of which `word` may be an inflected form."""
@@ -39,6 +40,25 @@ class WordNet:
             for form in (word, *self._bases(word, part)):
                 found.update(table["lemmas"].get(form, "").split())
         return tuple(sorted(found - {word}))
+
+    def lemmas(self, word: str) -> set[str]:
+        """The entries of which `word` is a form, in any part of speech. Empty if WordNet does not know it."""
+        word = fold(word)
+        return {
+            form
+            for part, table in self._parts.items()
+            for form in (word, *self._bases(word, part))
+            if form in table["lemmas"]
+        }
+
+    @cached_property
+    def _antonyms(self) -> dict[str, str]:
+        return json.loads(lzma.decompress(TABLE.with_name("antonyms.json.xz").read_bytes()))
+
+    def _find_antonyms(self, word: str) -> set[str]:
+        """The lemmas that are opposite to `word` in some sense, and the same in none."""
+        opposites = {other for lemma in self.lemmas(word) for other in self._antonyms.get(lemma, "").split()}
+        return opposites - {*self.synonyms(word), *self.lemmas(word)}
 
     def inflections(self, word: str, part: str) -> set[str]:
         """The forms that `word` can be of a noun `n`, verb `v`, adjective `a` or adverb `r`.

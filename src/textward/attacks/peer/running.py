@@ -113,6 +113,7 @@ def run_recipe(
             attack.goal(model, label),
             edit_budget(attack.max_rate, words) if attack.max_rate else len(text),
         )
+        result = replace(result, target_class=goal.goal.wanted)
         if prediction == label != goal.goal.wanted and words:
             try:
                 result = attempt(result)
