@@ -18,6 +18,7 @@ from textward.errors import TextwardError, first_line
 from textward.evaluation import quality as qualities
 from textward.evaluation.robustness import summarise
 from textward.models import Classifier, checkpoint, pretrained
+from textward.models.devices import require_supported
 from textward.models.function import FunctionClassifier
 from textward.models.helpers import ENCODER
 from textward.models.neural import NeuralClassifier
@@ -29,14 +30,17 @@ def _is_hub_name(source: str | Path) -> bool:
     return (
         isinstance(source, str)
         and re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", source, re.ASCII) is not None
-        and not source.endswith((".ckpt", ".pt", ".pth", ".bin", ".safetensors"))
+        and not source.endswith((".ckpt", ".pt", ".pth", ".bin", *checkpoint.FOREIGN_MODELS))
         and not source.startswith("runs/")
         and not Path(source).exists()
     )
 
 
 def _device(name: str) -> str:
-    return name if name != "auto" else "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    require_supported(str(name))
+    return name
 
 
 def load(source: str | Path, device: str = "auto") -> NeuralClassifier:
@@ -45,7 +49,7 @@ def load(source: str | Path, device: str = "auto") -> NeuralClassifier:
     `auto` takes a CUDA GPU if there is one.
     """
     path = Path(source).expanduser()
-    if (path / "config.json").is_file() or _is_hub_name(source):
+    if any((path / name).is_file() for name in ("config.json", "adapter_config.json")) or _is_hub_name(source):
         model = pretrained.load_pretrained(str(path) if path.exists() else str(source))
     else:
         model = checkpoint.load(path / "model.ckpt" if path.is_dir() else path)
@@ -65,7 +69,7 @@ def from_callable(fn: Callable[[list[str]], Any], labels: Sequence[str], batch_s
 def from_url(url: str, **settings: Any) -> Classifier:
     """A black-box model behind an endpoint that speaks Hugging Face's text-classification format.
 
-    `settings` are `batch_size`, `timeout`, `retries`, `token_env` and `parameters`.
+    `settings` are `batch_size`, `timeout`, `retries`, `wake_timeout`, `token_env` and `parameters`.
     """
     from textward.models.remote import Http, RemoteClassifier
 

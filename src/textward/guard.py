@@ -11,7 +11,7 @@ from textward import api
 from textward.detectors import Detector, stored
 from textward.errors import TextwardError
 from textward.models import Classifier, checkpoint
-from textward.text import Document, as_texts
+from textward.text import as_texts
 
 TEXTS_AT_ONCE = 1024
 
@@ -59,7 +59,7 @@ class Guard:
                 continue
             for text, label, finding in zip(batch, labels, self.detector.inspect(batch), strict=True):
                 flagged = bool(finding.score > self.detector.threshold)
-                words = Document(text).words if flagged else []
+                words = self.model.view(text).words if flagged else []
                 yield Verdict(*label, finding.score, flagged, [words[index] for index in finding.suspects if flagged])
 
     def save(self, path: str | Path) -> None:

@@ -6,6 +6,8 @@ import os
 import random
 import resource
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from helpers import SMALL, bag_of_words, same_weights
 
 import textward
 from textward.models import batching, checkpoint
+from textward.models.neural import NeuralClassifier
 from textward.text.document import MAX_CHARACTERS
 
 pytestmark = pytest.mark.usefixtures("small_data")
@@ -34,7 +37,8 @@ torch.set_num_threads(1)
 sys.stdout = sys.stderr = open(log, "w", buffering=1)
 seen = []
 def look(event, given):
-    if event in ("open", "os.rename") and not str(given[0]).startswith((sys.prefix, sys.base_prefix, "/proc")):
+    is_work = not str(given[0]).startswith((sys.prefix, sys.base_prefix, "/proc")) if given else False
+    if event in ("open", "os.rename") and is_work and not str(given[0]).endswith((".py", ".pyc", ".xz")):
         seen.append(event)
         if len(seen) == moment:
             os.kill(os.getpid(), signal.SIGKILL)
@@ -67,9 +71,7 @@ def survive_kills(whole, killed, done=lambda: False):
     statuses = [finish(killed, moment=moment) for moment in moments if not done()]
     assert statuses.count(-signal.SIGKILL) >= 2 and set(statuses) <= {0, -signal.SIGKILL}, Path("log").read_text()
     if 0 not in statuses and not done():
-        statuses.append(finish(killed))
-        assert statuses[-1] == 0, Path("log").read_text()
-    return statuses[-1]
+        assert finish(killed) == 0, Path("log").read_text()
 
 
 def test_training_and_its_pool_survive_kills(cli):
@@ -86,14 +88,31 @@ def test_an_attack_survives_kills(cli, checkpoint_path):
     assert [(r.outcome, r.text) for r in whole] == [(r.outcome, r.text) for r in killed]
 
 
-def test_a_prediction_survives_kills_and_is_not_redone(cli, checkpoint_path, mr):
+def test_a_prediction_survives_kills(cli, checkpoint_path, mr):
     Path("in.txt").write_text("\n".join(mr["train"].texts * 3), encoding="utf-8")
     command = ["predict", f"checkpoint={checkpoint_path}", "detector=none", "input=in.txt"]
-    last = survive_kills([*command, "output=a.csv"], [*command, "output=b.csv"], Path("b.csv").exists)
+    survive_kills([*command, "output=a.csv"], [*command, "output=b.csv"], Path("b.csv").exists)
     assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes() and not Path(".a.csv.partial").exists()
-    assert last == -signal.SIGKILL or not Path(".b.csv.partial").exists()  # a kill may come as it clears up
     assert "b.csv already exists" in cli(*command, "output=b.csv", status=1)
-    assert "Predicting: 0 texts" not in Path("log").read_text()
+
+
+def test_a_stopped_prediction_does_only_the_rest_and_clears_up(cli, checkpoint_path, mr, monkeypatch):
+    Path("in.txt").write_text("\n".join(mr["train"].texts), encoding="utf-8")
+    command = ["predict", f"checkpoint={checkpoint_path}", "detector=none", "input=in.txt", "output=a.csv"]
+    batches, encode = [], NeuralClassifier.encode
+
+    def stop_at_the_third(model, texts):
+        batches.append(len(texts))
+        if len(batches) == 3:
+            raise KeyboardInterrupt
+        return encode(model, texts)
+
+    monkeypatch.setattr(NeuralClassifier, "encode", stop_at_the_third)
+    cli(*command, status=130)
+    assert not Path("a.csv").exists()
+    cli(*command)
+    assert sum(batches) - batches[2] == len(mr["train"])
+    assert sorted(os.listdir()) == ["a.csv", "in.txt"]
 
 
 def test_a_study_survives_kills(cli):
@@ -133,9 +152,10 @@ def test_a_text_past_the_limit_is_refused_by_its_line(name, cli, checkpoint_path
         model.predict(texts)
 
 
-def test_too_many_candidates_cost_that_text_alone():
-    calls = []
-    long, short = textward.attack(bag_of_words({"good": 0.01}, -0.005, calls), ["good " * 9000, "good"], [1, 1])
+@pytest.mark.parametrize("recipe", ["pwws", "deepwordbug"])  # the second fetches candidates a word at a time
+def test_too_many_candidates_cost_that_text_alone(recipe):
+    calls, texts = [], ["good " * 60_000, "good"]
+    long, short = textward.attack(bag_of_words({"good": 0.0001}, -0.00005, calls), texts, [1, 1], recipe)
     assert long.outcome == "error" and "the limit is 200,000" in long.error and short.succeeded
     assert sum(len(text) > 100 for text in calls) == 1
 
@@ -153,3 +173,17 @@ def test_a_device_that_runs_out_of_memory_gets_smaller_batches(monkeypatch):
     assert batching._room[device] == 2048
     with pytest.raises(textward.TextwardError, match="even one text"):
         batching.run_padded(rows, 0, device, 1, lambda *given: work(*given, most=10))
+
+
+def test_ctrl_c_stops_a_command_even_inside_an_import_that_would_swallow_it(tmp_path):
+    (tmp_path / "torch.py").write_text(
+        "import signal\ntry:\n    signal.raise_signal(signal.SIGINT)\nexcept BaseException:\n    pass\n"
+    )
+    done = subprocess.run([sys.executable, "-m", "textward", "train"], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "textward: Stopped. The same command resumes the run.\n")
+
+
+def test_a_cache_that_cannot_be_written_is_noticed_before_training(cli, monkeypatch):
+    monkeypatch.setattr("textward.commands.training.Training.fit", None)
+    Path("file").touch()
+    assert "Cannot write to cache_dir=file/cache" in cli("train", *MODEL, "cache_dir=file/cache", status=1)

@@ -9,6 +9,7 @@ import pytest
 from helpers import LABELS, same_weights, save_tiny_transformer
 
 import textward
+from textward.models import checkpoint
 
 
 def results(folder):
@@ -54,10 +55,31 @@ def test_a_transformer_on_a_users_file_from_training_to_export(cli):
 def test_a_foreign_models_classes_are_matched_by_name(cli, mr, names, option, swapped):
     save_tiny_transformer(Path("model"), labels=names)
     cli("attack", "checkpoint=model", "data=mr", "samples=11", "attack=random", option, "output_dir=a")
-    sample = mr["test"].sample(11, 0)
-    right = textward.load("model").predict(sample.texts) == np.array(sample.labels) ^ swapped
+    texts = [result.original for result in textward.read_attacks("a/attacks/random.jsonl")]
+    labels = dict(zip(mr["test"].texts, mr["test"].labels, strict=True))
+    right = textward.load("model").predict(texts) == np.array([labels[text] for text in texts]) ^ swapped
     assert results("a")["clean_accuracy"] == right.mean()
     assert any("order decides" in warning for warning in results("a")["warnings"]) == ("LABEL_0" in names)
+
+
+def test_an_unnamed_model_that_is_worse_than_chance_in_order_is_stopped(cli, model):
+    model.labels = ("LABEL_0", "LABEL_1")
+    model.network.head.weight.data *= -1
+    checkpoint.save(model, "model.ckpt")
+    job = ["attack", "checkpoint=model.ckpt", "data=mr", "attack=guided", "samples=40"]
+    assert "worse than chance" in cli(*job, status=1)
+    cli(*job, "label_map={negative:LABEL_1,positive:LABEL_0}", "output_dir=a")
+    assert results("a")["clean_accuracy"] > 0.5
+
+
+def test_a_file_without_labels_is_attacked_against_the_models_own_predictions(cli, checkpoint_path, model, sample):
+    Path("texts.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in sample.texts))
+    printed = cli("attack", f"checkpoint={checkpoint_path}", "data=file", "data.test=texts.jsonl", "output_dir=a")
+    attacks = textward.read_attacks("a/attacks/pwws.jsonl")
+    assert [result.label for result in attacks] == model.predict(result.original for result in attacks).tolist()
+    assert len(attacks) == len(sample)
+    assert results("a")["clean_accuracy"] is None
+    assert "stand in for labels" in " ".join(printed.split())
 
 
 def test_a_recurrent_model_does_not_export(cli, checkpoint_path):

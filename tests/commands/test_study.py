@@ -55,7 +55,8 @@ def test_the_larger_sizes_are_accepted(name, size, small_data, tmp_path, monkeyp
         cell |= {
             key: value for key, value in {"victim.data": "mr", "victim.data.train_skip": "9"}.items() if key in cell
         }
-        assert len(CellJobs(cell, tmp_path).check()) == 16
+        key = CellJobs(cell, tmp_path).check()  # raises for a setting that the job would refuse
+        assert key != CellJobs(cell | {"seed": "99"}, tmp_path).check()
 
 
 def test_the_generalizability_study_takes_a_transformer(cli, small_data, tmp_path):

@@ -133,10 +133,13 @@ def test_patience_stops_training_and_the_callbacks_can_measure_the_kept_checkpoi
         cli(*job, "callbacks.during_fit=false", "output_dir=once", status=130)
     cli(*job, "callbacks.during_fit=false", "output_dir=once")
     always, once = results("always")["training"], results("once")["training"]
-    assert len(once["history"]) == once["kept"]["epoch"] + 3 < 9
+    losses = [row["val/loss"] for row in once["history"]]
+    assert once["kept"]["epoch"] == losses.index(min(losses)) == len(losses) - 3  # and then two worse epochs
+    assert len(losses) < 9
     assert once["kept"] == pytest.approx(always["kept"]) and "attack/guided/success_rate" in once["kept"]
-    assert any("detect/msp/paired_auc" in row for row in always["history"])
-    assert sum("attack/guided/success_rate" in row for row in once["history"]) == 1
+    assert all("attack/guided/success_rate" in row for row in always["history"])
+    assert once["kept"]["detect/msp/paired_auc"] > 0.5
+    assert [row for row in once["history"] if "attack/guided/success_rate" in row] == [once["kept"]]
 
 
 def test_recent_loss_averages_to_the_loss_of_the_epoch(cli):
@@ -179,6 +182,7 @@ def test_every_config_composes_and_is_accepted(cli, choice, monkeypatch, small_d
         ("trainer.max_epoch=1", "Did you mean 'trainer.max_epochs'"),
         ("trainer.max_epochs=many", "trainer.max_epochs='many'"),
         ("trainer.accelerator=abacus", "abacus"),
+        ("trainer.accelerator=mps", "runs on cpu and cuda"),
         ("callbacks.attack=nope", "Unknown attack 'nope'"),
         ("attack._target_=no.Such", "Cannot import"),
         ("logger.project=x", "Choose another logger"),

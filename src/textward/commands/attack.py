@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from textward.commands.auditing import QualityOptions, choose_attacks
-from textward.commands.config import Request, content_key, read_options
+from textward.commands.config import Request, read_options
 from textward.commands.job import Job
+from textward.commands.keys import job_key
 from textward.commands.overrides import groups
 from textward.commands.stages import Cache, LoggedAttacker
 from textward.commands.subject import Subject, SubjectOptions
@@ -31,7 +32,7 @@ def plan(request: Request) -> Job:
     options = read_options(Options, config, groups("attack"))
     attacks = choose_attacks(config)
     options.check_quality()
-    subject = Subject.load(options, config)
+    subject = Subject.load(options, config, unlabelled_samples=options.samples)
     resolved = {**asdict(options), "data": subject.data, "attack": attacks}
     name = "-".join(["attack", subject.data.settings["name"], *(attack.name for attack in attacks)])
 
@@ -48,7 +49,7 @@ def plan(request: Request) -> Job:
         options.add_quality(figures, audit.runs)
         return subject.record(name, resolved, figures)
 
-    key = content_key(resolved | subject.contents())
+    key = subject.fresh_key(job_key(resolved | subject.contents()), name, options, request.sweep)
     return Job(name, key, options, resolved, request.sweep, work, None, options.devices, partial(plan, request))
 
 

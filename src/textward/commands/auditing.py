@@ -38,7 +38,7 @@ class QualityOptions:
 
     def add_quality(self, figures: dict[str, Any], runs: Mapping[str, Results]) -> None:
         for name, results in runs.items():
-            figures["attacks"][name] |= self.quality(results)
+            figures["attacks"][name] = self.quality(results) | figures["attacks"][name]
 
     def check_quality(self) -> None:
         """Fetch the models now, rather than fail after the attacks."""
@@ -109,6 +109,8 @@ class Auditor:
     ) -> tuple[dict[str, Any], list[Detector]]:
         """The figures of a record, and the detectors, fitted on the training and validation `splits`."""
         seed, cache = self.options.seed, Cache(self.options.cache_dir)
+        if victim is not None or self.several:
+            cache.require_writable()
         attacker = LoggedAttacker(folder, seed, cache, victim, self.several)
         audit = Audit(model, split, self.attacks, self.options, seed, attacker)
         figures = audit.robustness()

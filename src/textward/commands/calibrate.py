@@ -4,8 +4,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from textward.commands.config import Request, content_key, read_options
+from textward.commands.config import Request, read_options
 from textward.commands.job import Job
+from textward.commands.keys import job_key
 from textward.commands.overrides import groups
 from textward.commands.stages import Cache, LoggedAttacker
 from textward.commands.subject import Subject, SubjectOptions
@@ -44,7 +45,11 @@ def run(request: Request) -> Path:
     model, detectors = subject.model, [detector.make(model=subject.model) for detector in chosen]
     if not (isinstance(model, NeuralClassifier) and detectors and all(map(stored.storable, detectors))):
         raise TextwardError("A checkpoint holds textward's own detectors, with a model that is not a black box.")
-    corpus = [text for _, text in read_texts(options.corpus, Columns(labelled=False))[1]] if options.corpus else None
+    corpus = (
+        [text for _, text in read_texts(options.corpus, Columns(labelled=False, prefix=None))[1]]
+        if options.corpus
+        else None
+    )
     resolved = {**asdict(options), "data": subject.data, "detector": chosen}
     name = "-".join(["calibrate", subject.data.settings["name"], *(detector.name for detector in detectors)])
 
@@ -78,5 +83,5 @@ def run(request: Request) -> Path:
         checkpoint.save(model, folder / "model.ckpt")
         return subject.record(name, resolved, figures)
 
-    key = content_key(resolved | {"corpus_file": options.corpus} | subject.contents())
+    key = job_key(resolved | {"corpus_file": options.corpus} | subject.contents())
     return Job(name, key, options, resolved, request.sweep, work).show()

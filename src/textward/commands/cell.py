@@ -9,8 +9,9 @@ from typing import Any
 
 from textward import api
 from textward.commands import evaluate, train
-from textward.commands.config import Request, content_key
+from textward.commands.config import Request
 from textward.commands.job import Job
+from textward.commands.keys import content_key
 from textward.commands.launch import compose
 from textward.commands.loopback import serving
 from textward.data.sources import SPLITS

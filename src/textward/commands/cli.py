@@ -2,12 +2,19 @@
 
 import io
 import os
+import signal
 import sys
+import threading
+import traceback
+from types import FrameType
 from typing import NoReturn
 
 from textward import __version__
 from textward.commands.memory import import_for_good, keep_freed_memory
 from textward.errors import TextwardError, first_line, unknown
+
+_STOPPED = "Stopped. The same command resumes the run."
+_INTERRUPTED = 130
 
 VERBS = {
     "train": ("Train a classifier, with or without a defense, and evaluate it.", "model=bilstm defense=rat"),
@@ -22,7 +29,7 @@ VERBS = {
     "report": ("Compare finished runs in one page.", "runs/a runs/b output=comparison.html"),
     "export": (
         "Write a transformer for Hugging Face, or a log for TextAttack.",
-        "checkpoint=runs/a output_dir=my-model",
+        "checkpoint=runs/bert output_dir=my-model",
     ),
 }
 
@@ -62,17 +69,31 @@ def _fail(message: object, code: int = 1) -> NoReturn:
     sys.exit(code)
 
 
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """Raised inside an import, KeyboardInterrupt is swallowed or turned into another error, so end there and then.
+
+    That is as safe as any kill: files are whole or absent.
+    """
+    if any(caller.f_code.co_filename.startswith("<frozen importlib") for caller, _ in traceback.walk_stack(frame)):
+        os.write(2, f"textward: {_STOPPED}\n".encode())
+        os._exit(_INTERRUPTED)
+    raise KeyboardInterrupt
+
+
 def main(verb: str | None = None) -> None:
     """Run the command line. With TEXTWARD_DEBUG set, errors keep their tracebacks."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may not fit the console's encoding
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if in_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
     try:
         _dispatch([verb, *sys.argv[1:]] if verb else sys.argv[1:])
     except (TextwardError, OSError, KeyboardInterrupt) as error:
         if os.environ.get("TEXTWARD_DEBUG"):
             raise
         if isinstance(error, KeyboardInterrupt):
-            _fail("Stopped. The same command resumes the run.", 130)
+            _fail(_STOPPED, _INTERRUPTED)
         if isinstance(error, TextwardError):
             _fail(error)
         _fail(f"{first_line(error)}. Check the path, its permissions and the free space, then run again.")

@@ -1,21 +1,15 @@
 """Checks a composed config, and turns it into plain data to store or to hash."""
 
 import inspect
-import pkgutil
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from textward import __version__
 from textward.errors import TextwardError, unknown
 from textward.settings import Component, Method, Natural, import_class
-from textward.storage import digest, file_digest
 
 T = TypeVar("T")
-
-# These change where or how fast a result is made, or which copy of the same data is read, but never the result.
-_INCIDENTAL = {"output_dir", "cache_dir", "num_workers", "source", "enable_progress_bar", "http"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,28 +62,3 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return value if isinstance(value, str | int | float | None) else str(value)
-
-
-def content_key(value: Any) -> str:
-    """A hash of settings in which input files, and users' own classes, stand for their contents."""
-    return digest([__version__, _contents(value, "")])
-
-
-def _contents(value: Any, name: str) -> Any:
-    if isinstance(value, Component | Method):
-        value = value.identity() if isinstance(value, Method) else value.describe()
-    if name == "lexicon" and isinstance(value, str):  # inside another method's settings, where it is not yet a Path
-        value = Path(value).expanduser()
-    if isinstance(value, Mapping):
-        return {str(key): _contents(item, key) for key, item in value.items() if key not in _INCIDENTAL}
-    if isinstance(value, list | tuple):
-        return [_contents(item, name) for item in value]
-    if isinstance(value, Path):
-        if not value.is_file():
-            raise TextwardError(f"There is no file at {name}={value}. Check the path.")
-        return file_digest(value)
-    if name == "name" and (Path(str(value)) / "config.json").is_file():  # a Hugging Face model's folder
-        return {file.name: file_digest(file) for file in Path(value).iterdir() if file.is_file()}
-    if name == "_target_" and not value.startswith(("textward.", "lightning.")):
-        return [value, file_digest(Path(inspect.getfile(pkgutil.resolve_name(value))))]
-    return plain(value)

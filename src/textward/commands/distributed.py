@@ -33,6 +33,17 @@ def started_outside() -> Any:
         raise TextwardError(first_line(error)) from error
 
 
+def explain_idle_tasks(size: int) -> None:
+    """`sbatch --ntasks=4` reserves four tasks, but only `srun` starts them."""
+    reserved = int(os.environ.get("SLURM_NTASKS", 1))
+    if reserved > size and "SLURM_STEP_NUM_TASKS" not in os.environ and not started_outside():
+        print(
+            f"Slurm has reserved {reserved} tasks, and this job uses {size}. To use them all, start it with srun, and "
+            "set trainer.devices and trainer.num_nodes, or devices, to match.",
+            file=sys.stderr,
+        )
+
+
 def claim_gpu() -> None:
     """Make this rank's GPU the one that `cuda` means, before any model is loaded."""
     if torch.cuda.is_available() and (launcher := started_outside()):
@@ -100,6 +111,8 @@ def on_ranks(size: int, work: Callable[[], T]) -> T:
             )
         with _environment(MASTER_ADDR=launcher.main_address, MASTER_PORT=str(launcher.main_port)):
             return _as_rank(work, "env://", launcher.global_rank(), size, launcher.local_rank(), launcher.node_rank())
+    if sys.platform == "win32":
+        raise TextwardError("Several devices need Linux or macOS. On Windows, use one device, or run under WSL.")
     return _lead(size, work)
 
 

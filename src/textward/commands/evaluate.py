@@ -7,8 +7,9 @@ from typing import Any
 
 from textward import api
 from textward.commands.auditing import AuditOptions, Auditor
-from textward.commands.config import Request, content_key, read_options
+from textward.commands.config import Request, read_options
 from textward.commands.job import Job
+from textward.commands.keys import job_key
 from textward.commands.overrides import groups
 from textward.commands.subject import Subject, SubjectOptions, load_peer
 from textward.commands.weights_and_biases import Session, choose_logger
@@ -67,7 +68,7 @@ def plan(request: Request) -> Job:
     wandb = logger.make() if logger else None
     return Job(
         name,
-        content_key(resolved | contents),
+        subject.fresh_key(job_key(resolved | contents), name, options, request.sweep),
         options,
         resolved,
         request.sweep,

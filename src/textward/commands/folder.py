@@ -28,25 +28,23 @@ def folder_for(name: str, key: str, output_dir: Path | None, several: bool) -> P
 
 
 @contextmanager
-def locked(folder: Path, wait: bool) -> Iterator[None]:
-    """Hold `folder` against other runs."""
-    with _held(folder, wait) if ranks.is_first() else nullcontext():
+def locked(folder: Path, wait: bool, option: str = "output_dir") -> Iterator[None]:
+    """Hold `folder` against other runs. `option` is the one that chose it."""
+    with _held(folder, wait, option) if ranks.is_first() else nullcontext():
         ranks.wait()
         yield
         ranks.wait()
 
 
 @contextmanager
-def _held(folder: Path, wait: bool) -> Iterator[None]:
+def _held(folder: Path, wait: bool, option: str) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / _LOCK)
     try:
         held = lock.acquire(blocking=False)
     except Timeout:
         if not wait:
-            raise TextwardError(
-                f"Another process is writing to {folder}. Wait, or choose another output_dir."
-            ) from None
+            raise TextwardError(f"Another process is writing to {folder}. Wait, or choose another {option}.") from None
         print(f"Waiting for another run to finish {folder}", file=sys.stderr)
         held = lock.acquire()
     with held:

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from textward.commands.config import RunOptions, plain
-from textward.commands.distributed import on_ranks, speaks
+from textward.commands.distributed import explain_idle_tasks, on_ranks, speaks
 from textward.commands.folder import claimed, folder_for, outputs
 from textward.commands.weights_and_biases import Session, WeightsAndBiases, under_agent
 from textward.evaluation.record import read_record
@@ -63,6 +63,7 @@ class Job:
 
     def show(self) -> Path:
         """Finish, and print the results."""
+        explain_idle_tasks(self.ranks)
         known = self.finished
         record = self.finish()
         if self.ranks > 1 and not speaks():

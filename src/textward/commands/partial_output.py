@@ -34,7 +34,7 @@ def partial_output(path: Path, key: str) -> Iterator[PartialOutput]:
     """`path` appears only once it is whole. Work left under another `key` is discarded."""
     folder = path.with_name(f".{path.name}.partial")
     part, marker = folder / "output", folder / "progress.json"
-    with locked(folder, wait=False):
+    with locked(folder, wait=False, option="output"):
         state = json.loads(marker.read_bytes()) if marker.exists() and part.exists() else {}
         if state.get("key") != key:
             state = {"bytes": 0, "progress": {}}

@@ -3,19 +3,20 @@
 import csv
 import io
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, starmap
 from pathlib import Path
 from typing import Any
 
 from textward import api
-from textward.commands.config import Request, content_key, read_options
+from textward.commands.config import Request, read_options
+from textward.commands.keys import content_key
 from textward.commands.overrides import groups
 from textward.commands.partial_output import partial_output
 from textward.data.columns import Columns, cell_text, read_texts
 from textward.data.spreadsheets import for_spreadsheet
-from textward.data.tables import column_key
+from textward.data.table import column_key
 from textward.errors import TextwardError
 from textward.guard import TEXTS_AT_ONCE, Guard
 from textward.progress import progress_bar
@@ -29,9 +30,9 @@ class Options:
 
     Args:
         checkpoint: a model.ckpt, a run's folder, or with detector=none a Hugging Face name.
-        input: CSV, TSV, JSON Lines, Parquet or xlsx, or a .txt with a text on each line.
+        input: CSV, TSV, JSON, JSON Lines, Parquet or xlsx, or a .txt with a text on each line.
         output: a new .csv or .jsonl file. It has the input's columns, and then the results.
-        text_column: where the texts are, if that column has no usual name.
+        text_column: the name or position of the texts' column, or a list of several, if it has no usual name.
         encoding: of the input, if it is not UTF-8, UTF-16 or Windows-1252.
         sheet: of a workbook.
         device: cpu or cuda. auto: a CUDA GPU if there is one.
@@ -40,14 +41,14 @@ class Options:
     checkpoint: str
     input: Path
     output: Path
-    text_column: str | None = None
+    text_column: str | Sequence[str] | None = None
     encoding: str | None = None
     sheet: str | None = None
     device: str = "auto"
 
 
 def _cells(cells: list[Any], results: list[Any]) -> list[Any]:
-    kept = (cell if isinstance(cell, str) else cell_text(cell) for cell in cells)
+    kept = (json.dumps(cell) if isinstance(cell, bool) else cell_text(cell) for cell in cells)
     return [*kept, *(" ".join(result) if isinstance(result, list) else result for result in results)]
 
 

@@ -1,6 +1,7 @@
 """Work that runs share, cached by content: plain models, pools, attacks and fitted detectors."""
 
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,11 +11,12 @@ from typing import TYPE_CHECKING
 from textward import ranks
 from textward.attacks import Attack, AttackResult, run_attack
 from textward.attacks.log import write_log
-from textward.commands.config import content_key
 from textward.commands.folder import locked
+from textward.commands.keys import content_key
 from textward.data import Split
 from textward.defenses import Pool
 from textward.detectors import Detector, stored
+from textward.errors import TextwardError
 from textward.evaluation.calibration import Calibration
 from textward.models import Classifier, checkpoint
 from textward.models.neural import NeuralClassifier
@@ -26,6 +28,14 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Cache:
     root: Path
+
+    def require_writable(self) -> None:
+        """For before the work whose results would go there."""
+        existing = next(folder for folder in (self.root, *self.root.parents) if folder.exists())
+        try:
+            tempfile.TemporaryFile(dir=existing).close()
+        except OSError as error:
+            raise TextwardError(f"Cannot write to cache_dir={self.root} ({error.strerror}). Name another.") from error
 
     @contextmanager
     def _entry(self, kind: str, key: str) -> Iterator[Path]:
@@ -88,8 +98,8 @@ class LoggedAttacker:
 
     def __call__(self, model: Classifier, attack: Attack, split: Split, name: str) -> list[AttackResult]:
         log, title = self.folder / "attacks" / f"{name}.jsonl", f"Attack: {name}"
-        shared = self.several and isinstance(model, NeuralClassifier) and not attack.watch
-        if model is not self.victim and not shared:
+        shared = model is self.victim or (self.several and isinstance(model, NeuralClassifier))
+        if attack.watch or not shared:  # an adaptive attack also depends on its detector, which is in no cache key
             return run_attack(model, attack, split.texts, split.labels, seed=self.seed, log=log, progress=title)
         results = self.cache.attack(model, attack, split, self.seed, title)
         write_log(log, results)

@@ -14,6 +14,7 @@ from textward.commands.config import RunOptions, read_options
 from textward.commands.folder import claimed, folder_for, outputs
 from textward.commands.grids import Cell, Size, Study, cells
 from textward.commands.overrides import for_hydra, names_launcher, read_option
+from textward.commands.stages import Cache
 from textward.commands.workers import default_workers, finish_all, launch_all
 from textward.data.spreadsheets import csv_text
 from textward.errors import unknown
@@ -128,6 +129,7 @@ def main(arguments: list[str]) -> Path:
     ]
     name, key = f"study-{Path(options.study).stem}-{options.size}", digest([grids, keys])
     folder = folder_for(name, key, options.output_dir, several=False)
+    Cache(options.cache_dir).require_writable()
     with claimed(folder, key):
         outcomes = _run(grids, options, launcher)
         tables, figures, warnings = _draw(study, outcomes, folder)

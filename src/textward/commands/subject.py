@@ -2,21 +2,34 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from random import Random
 from typing import Any, Literal
 
 from textward import api
+from textward.attacks.log import read_log
 from textward.commands.config import RunOptions, component, plain
+from textward.commands.folder import folder_for
 from textward.commands.overrides import groups
 from textward.data import Split
-from textward.data.classes import class_key, match_classes
+from textward.data.classes import class_key, how_to_map, match_classes
+from textward.data.columns import NoLabels
 from textward.data.corpus import Corpus
 from textward.data.sources import CARVED, SPLIT_SETTINGS, SPLITS, preset
+from textward.detectors import stored
 from textward.errors import TextwardError
 from textward.evaluation.record import new_record
+from textward.evaluation.robustness import correct, withhold
+from textward.evaluation.statistics import rate
 from textward.models import Classifier
+from textward.models.neural import NeuralClassifier
 from textward.settings import Component, Count
+from textward.storage import digest
 
 DATA_SUPPLIED = ("seed", "extra", "perturbation", "fresh")
+_TO_CHECK_ORDER = 200  # texts
+_TO_ASK_AGAIN = 32  # of a black box's old answers
+_SAME_ANSWER = 0.01  # in probability: more than a server's half precision moves one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +42,7 @@ class SubjectOptions(RunOptions):
         label_map: the model's name for each of the data's classes, where they differ.
         device: cpu or cuda. auto: a CUDA GPU if there is one.
         devices: how many GPUs, or CPU processes, share the texts.
-        http: for a URL, as in http.timeout=60: batch_size, timeout, retries, token_env, parameters.
+        http: for a URL, as in http.timeout=60: batch_size, timeout, retries, wake_timeout, token_env, parameters.
     """
 
     checkpoint: str
@@ -70,6 +83,25 @@ def _data_config(given: Mapping[str, Any], trained_on: Mapping[str, Any]) -> dic
     return {**{name: trained_on[name] for name in SPLIT_SETTINGS if name in trained_on}, **given}
 
 
+def _self_labelled(data: Any, options: SubjectOptions, model: Classifier, samples: int) -> Corpus:
+    """A sample of a file that has no labels, with the model's predictions in their place."""
+    texts = data.texts_alone(options.split)
+    if not texts:
+        raise TextwardError(f"There are no texts in {data.files[options.split]}.")
+    texts = Random(options.seed).sample(texts, min(samples, len(texts)))
+    split = Split(texts, model.predict(texts).tolist())
+    return Corpus({options.split: split}, model.labels, data.files[options.split].name, labelled=False)
+
+
+def _refuse_if_worse_than_chance(model: Classifier, split: Split, corpus: Corpus, listing: str) -> None:
+    accuracy = rate(correct(model, split.sample(_TO_CHECK_ORDER, 0)))
+    if accuracy.interval and accuracy.interval[1] < 1 / len(model.labels):
+        raise TextwardError(
+            f"The model's classes have no names. Taken in order ({listing}), it is right on {accuracy.value:.0%} of "
+            f"texts, which is worse than chance, so {how_to_map(corpus.labels)}."
+        )
+
+
 @dataclass(frozen=True)
 class Subject:
     model: Classifier
@@ -80,7 +112,8 @@ class Subject:
     warnings: list[str]
 
     @classmethod
-    def load(cls, options: SubjectOptions, config: Mapping[str, Any]) -> "Subject":
+    def load(cls, options: SubjectOptions, config: Mapping[str, Any], unlabelled_samples: int = 0) -> "Subject":
+        """Given `unlabelled_samples`, a file needs no labels, and that many of its texts are taken."""
         if options.checkpoint.startswith(("http://", "https://")):
             model = api.from_url(options.checkpoint, **options.http or {})
         elif options.http:
@@ -94,15 +127,27 @@ class Subject:
             settings = {name: value for name, value in settings.items() if name not in ("batch_size", "num_workers")}
             settings["_target_"] = "textward.data.sources.DataSource"
         data: Any = component({"data": settings}, "data", object, DATA_SUPPLIED)
-        corpus = data.make().corpus
+        source = data.make()
+        try:
+            corpus = source.corpus
+        except NoLabels:
+            if not (unlabelled_samples and list(source.files) == [options.split]):
+                raise
+            corpus = _self_labelled(source, options, model, unlabelled_samples)
         corpus.split(options.split)
         classes = match_classes(corpus.labels, model.labels, options.label_map)
         splits = {name: Split(s.texts, [classes[label] for label in s.labels]) for name, s in corpus.splits.items()}
 
         warnings = []
+        if not corpus.labelled:
+            warnings.append(
+                "The file has no label column, so the model's own predictions stand in for labels. Accuracy under "
+                "attack is the share of predictions that stayed the same."
+            )
         pairs = {ours: model.labels[theirs] for ours, theirs in zip(corpus.labels, classes, strict=True)}
         if not options.label_map and any(class_key(ours) != class_key(theirs) for ours, theirs in pairs.items()):
             listing = ", ".join(f"{ours} is {theirs}" for ours, theirs in pairs.items())
+            _refuse_if_worse_than_chance(model, splits[options.split], corpus, listing)
             warnings.append(f"The classes have no names to match by, so their order decides: {listing}. See label_map.")
         if corpus.fingerprint != trained_on.get("fingerprint"):
             if corpus.origins.get(options.split) == CARVED:
@@ -113,10 +158,36 @@ class Subject:
 
     def contents(self) -> dict[str, Any]:
         """What stands for the model and the data in a run's key."""
-        fitted = getattr(self.model, "extras", {}).get("detectors", {})
-        thresholds = {name: [state.get("settings"), state.get("threshold")] for name, state in fitted.items()}
-        return {"checkpoint": self.model.fingerprint(), "corpus": self.corpus.fingerprint, "fitted": thresholds}
+        fitted = stored.fingerprint(self.model)
+        return {"checkpoint": self.model.fingerprint(), "corpus": self.corpus.fingerprint, "fitted": fitted}
+
+    def fresh_key(self, key: str, name: str, options: RunOptions, several: bool) -> str:
+        """`key`, or another if its folder holds answers that the model behind a URL no longer gives."""
+        while not self._still_answers(folder := folder_for(name, key, options.output_dir, several)):
+            key = digest([key, "replaced"])
+            if folder == folder_for(name, key, options.output_dir, several):
+                raise TextwardError(
+                    f"The endpoint no longer gives the answers that {folder} holds. Choose another output_dir."
+                )
+        return key
+
+    def _still_answers(self, folder: Path) -> bool:
+        if isinstance(self.model, NeuralClassifier):  # its weights are in the key
+            return True
+        logs = sorted(log for log in folder.glob("attacks/*.jsonl") if not log.name.startswith("victim-"))
+        results = [result for log in logs for result in read_log(log, unfinished=True)]
+        sample = Random().sample(results, min(_TO_ASK_AGAIN, len(results)))  # other ones each time
+        answers = self.model.predict_proba(result.text for result in sample)
+        return all(
+            result.label < len(answer) and abs(answer[result.label] - result.label_probability) <= _SAME_ANSWER
+            for result, answer in zip(sample, answers, strict=True)
+        )
 
     def record(self, name: str, config: Mapping[str, Any], figures: Mapping[str, Any]) -> dict[str, Any]:
         record = new_record(name, plain(config), self.corpus, config["split"])
-        return {**record, **figures, "warnings": self.warnings + figures["warnings"]}
+        record |= {**figures, "warnings": self.warnings + figures["warnings"]}
+        if not self.corpus.labelled:  # it would be 100% for any model
+            withhold(record, "clean_accuracy")
+            for row in record["per_class"].values():
+                withhold(row, "accuracy")
+        return record

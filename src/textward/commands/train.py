@@ -11,9 +11,10 @@ from lightning import Callback, LightningDataModule, LightningModule
 
 from textward import api
 from textward.commands.auditing import AuditOptions, Auditor
-from textward.commands.config import Request, component, content_key, plain, read_options
+from textward.commands.config import Request, component, plain, read_options
 from textward.commands.distributed import on_ranks
 from textward.commands.job import Job
+from textward.commands.keys import job_key
 from textward.commands.overrides import groups
 from textward.commands.stages import Cache
 from textward.commands.subject import DATA_SUPPLIED, load_peer
@@ -122,7 +123,8 @@ class Plan:
     def _key(self) -> str:
         peers = {option: peer.fingerprint() for option, peer in self.peers.items()}
         defense = self.defense.identity() | {"victim": None, "pool": self.pool and self.pool.attack}
-        return content_key(self.config | {"defense": defense, "corpus": self.training.corpus.fingerprint} | peers)
+        contents = {"defense": defense, "trainer": self.training.deciding, "corpus": self.training.corpus.fingerprint}
+        return job_key(self.config | contents | peers)
 
     def plain_checkpoint(self, role: str) -> Path:
         """The `victim` or the `control`: the same model with no defense. A control has the next seed."""
@@ -150,6 +152,7 @@ class Plan:
         return examples
 
     def _work(self, folder: Path, session: Session | None) -> dict[str, Any]:
+        self.cache.require_writable()
         record = new_record(self.name, plain(self.config), self.training.corpus, self.options.split)
         splits, victim = self.training.corpus.splits, self.peers.get("defense.victim")
         # With no fixed pool to make, only transfer accuracy needs a victim.

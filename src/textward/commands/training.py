@@ -16,17 +16,17 @@ from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from textward import ranks
-from textward.commands.config import content_key
 from textward.commands.distributed import started_outside
 from textward.commands.history import History, Listener
 from textward.commands.keeper import Keeper
+from textward.commands.keys import content_key
 from textward.commands.memory import release_freed_memory
 from textward.data import Split
 from textward.data.corpus import Corpus
 from textward.defenses import Defense
 from textward.errors import TextwardError, first_line
 from textward.models import checkpoint
-from textward.models.neural import cpu_has_bfloat16
+from textward.models.devices import cpu_has_bfloat16, require_supported
 from textward.progress import refresh_seconds
 from textward.settings import Component
 
@@ -63,6 +63,8 @@ def trainer_settings(given: Mapping[str, Any], module: type) -> dict[str, Any]:
     """The user's arguments to Lightning's Trainer, checked."""
     if given.get("accelerator") == "auto":  # Lightning would also pick Apple's GPU, which lacks operations used here
         given = {**given, "accelerator": "cuda" if torch.cuda.is_available() else "cpu"}
+    if given.get("accelerator") == "mps":
+        require_supported("mps")
     if given.get("precision") == "auto":
         mixed = getattr(module, "mixed_precision", False)
         wanted = mixed in (True, given["accelerator"])
@@ -83,17 +85,22 @@ class Training:
     patience: int | None
     seed: int
 
+    @property
+    def deciding(self) -> dict[str, Any]:
+        """The trainer's settings that may change the result."""
+        return {name: value for name, value in self.trainer.items() if name != "enable_progress_bar"}
+
     def key(self) -> str:
         choice = [self.monitor, self.patience]
-        return content_key([self.model, self.data, self.corpus.fingerprint, self.trainer, choice, self.seed])
+        return content_key([self.model, self.data, self.corpus.fingerprint, self.deciding, choice, self.seed])
 
     def make_trainer(self, callbacks: Sequence[Callback] = (), loggers: Sequence[Logger] = (), **more: Any) -> Trainer:
         for library in ("lightning.pytorch", "lightning.fabric"):
             logging.getLogger(library).setLevel(logging.WARNING)
         warnings.filterwarnings("ignore", ".*(does not have many workers|LeafSpec|smaller than the logging interval)")
         settings = {"enable_model_summary": False, **self.trainer, **more, "enable_checkpointing": bool(loggers)}
-        if ranks.count() > 1 or started_outside():
-            settings["plugins"] = [LightningEnvironment()]
+        # Left to find Slurm, Lightning would write checkpoints of its own on a requeue, and resume from anyone's.
+        settings["plugins"] = [LightningEnvironment()]
         if ranks.count() > 1:
             # Some transformers have weights that a classifier never uses.
             settings["strategy"] = DDPStrategy(find_unused_parameters=True)
@@ -107,6 +114,7 @@ class Training:
         """The device that this process trains on, and the number of ranks."""
         trainer = self.make_trainer()
         device, size = trainer.strategy.root_device, trainer.num_devices * trainer.num_nodes
+        require_supported(device.type)
         if size > 1 and device.type == "cuda" and trainer.device_ids != list(range(trainer.num_devices)):
             raise TextwardError("Choose GPUs with CUDA_VISIBLE_DEVICES, and give trainer.devices their number.")
         if size > 1 and self.trainer.get("strategy", "auto") not in ("auto", "ddp"):
@@ -143,7 +151,7 @@ class Training:
         if pool and pool.fresh_from is not None:
             train, more = self.corpus.split("train"), {"reload_dataloaders_every_n_epochs": 1}
             data.fresh = lambda model, epoch: pool.for_epoch(model, epoch, train, self.seed, folder / f"pool-{epoch}")
-        trainer = self.make_trainer([*callbacks, *bars, thrift, keeper], [history], **more)
+        trainer = self.make_trainer([*callbacks, *bars, thrift, keeper], [history], default_root_dir=folder, **more)
         resume = keeper.last if keeper.last.exists() else None
         if resume:
             checkpoint.read(resume)  # names any damage, and refuses a file that would run code
