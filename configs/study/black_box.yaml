@@ -5,7 +5,7 @@ about: >-
 
 common:
   all: callbacks=none attack=random victim=auto detect_transfer=true detector=textdefense paired=true confident_score=null calibration_samples=10 serve=true http.batch_size=256
-  toy: data=mr data.train_size=800 trainer.max_epochs=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.03 model.pooling=sum model=lstm transfer_attack=[deepwordbug,pwws] samples=80
+  toy: data=mr data.train_size=800 trainer.max_epochs=2 model.min_count=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.03 model.pooling=sum model=lstm transfer_attack=[deepwordbug,pwws] samples=80
   small: data.train_size=4000 model.max_length=64 model=bert_tiny transfer_attack=[textbugger,textfooler,pwws] samples=100 clean_samples=1000
   paper: model=bert transfer_attack=[textbugger,textfooler,pwws] samples=500 detection_samples=500
 

@@ -4,7 +4,7 @@ about: >-
 
 common:
   all: evaluate=false callbacks.samples=500 callbacks.paired=true
-  toy: model=lstm,bilstm data=mr seed=0,1 callbacks.samples=40 callbacks.k=5 model.hidden_size=16 model.layers=1 model.learning_rate=0.03
+  toy: model=lstm,bilstm data=mr seed=0,1 callbacks.samples=40 callbacks.k=5 model.min_count=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.03
   small: model=lstm,bilstm,bert_tiny data=ag_news seed=0,1,2 model.max_length=32 callbacks.k=10 callbacks.attack=guided
   paper: model=lstm,bilstm,bert seed=0,1,2 callbacks.k=null callbacks.attack=textbugger,textfooler,pwws
 

@@ -12,7 +12,7 @@ common:
 grids:
   defenses:
     all: model=bilstm callbacks=none victim=auto defense=none,rse,sem,freelb,online,dne
-    toy: defense=none,online data.train_size=800 trainer.max_epochs=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.03 model.pooling=sum
+    toy: defense=none,online data.train_size=800 trainer.max_epochs=2 model.min_count=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.03 model.pooling=sum
   pools:
     all: model=bilstm callbacks=none victim=auto defense=at,rat,a2t defense.attack=guided
     toy: defense=???

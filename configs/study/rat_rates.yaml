@@ -4,7 +4,7 @@ about: >-
 
 common:
   all: model=lstm callbacks=none detector=none split=validation attack=guided transfer_attack=pwws victim=auto control=auto
-  toy: data=mr data.train_size=800 seed=0,1 samples=30 clean_samples=100 trainer.max_epochs=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.03
+  toy: data=mr data.train_size=800 seed=0,1 samples=30 clean_samples=100 trainer.max_epochs=2 model.min_count=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.03
   small: data=imdb data.train_size=6000 model.max_length=200 trainer.max_epochs=4 seed=0,1 samples=500
   paper: data=imdb trainer.max_epochs=100 model.decay=false seed=0,1,2 samples=1200
 

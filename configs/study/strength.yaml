@@ -4,7 +4,7 @@ about: >-
 
 common:
   all: model=bilstm callbacks=none detector=none split=validation attack=guided constraints=recipe,strict
-  toy: data=mr data.train_size=800 trainer.max_epochs=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.03 model.pooling=sum samples=30 constraints=recipe
+  toy: data=mr data.train_size=800 trainer.max_epochs=2 model.min_count=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.03 model.pooling=sum samples=30 constraints=recipe
   small: data=imdb model.hidden_size=32 model.embedding_size=32 model.layers=1 trainer.max_epochs=2 samples=100
   paper: data=imdb,ag_news seed=0,1,2 samples=1000
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from textward.commands.launch import run
     from textward.guard import Guard
 
-__version__ = "0.2.1"
+__version__ = "0.3.0"
 __all__ = [
     "Guard",
     "TextwardError",

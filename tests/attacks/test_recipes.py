@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from helpers import LABELS, bag_of_words, untrained
 from stand_ins import NATIVE, offline
 
@@ -14,11 +15,18 @@ import textward
 from textward.attacks import Attack
 from textward.attacks.cascade import Cascade
 from textward.lexicons import wordnet
+from textward.models.network import Network
+from textward.models.neural import NeuralClassifier
 from textward.storage import digest, file_digest
 from textward.text import Document
 
 every_recipe = pytest.mark.parametrize("recipe", NATIVE)
 settable = pytest.mark.parametrize("recipe", [name for name in NATIVE if name != "standard"])
+
+# The least share of texts that a recipe must break. No bound is exact, since rounding moves the trained model's weights.
+# One that may choose among many words breaks most texts. Those with few choices, or a blind one, break a few.
+LEAST_SUCCESS = dict.fromkeys(NATIVE, 0.5) | {"pruthi": 0.15, "random": 0.1, "checklist": 0.07}
+LEAST_SUCCESS |= dict.fromkeys(["bae", "bert_attack", "cascade", "guided", "pwws", "standard"], 0.8)
 
 
 @every_recipe
@@ -35,7 +43,7 @@ def test_every_recipe_is_honest(recipe, model, checkpoint_path, sample, stand_in
         assert [result.original for result in results] == texts and not any(result.error for result in results)
         assert [r.outcome == "misclassified" for r in results] == (model.predict(texts) != sample.labels).tolist()
         won = [result for result in results if result.succeeded]
-        assert len(won) >= 2
+        assert len(won) >= LEAST_SUCCESS[recipe] * sum(r.outcome != "misclassified" for r in results)
         assert (textward.load(checkpoint_path).predict([r.text for r in won]) != [r.label for r in won]).all()
         for result in won:
             document, rebuilt = Document(result.original), result.original
@@ -78,12 +86,13 @@ print(json.dumps([row[::step] for row in made]))
 
 
 @settable
-def test_confidence_targets_and_budgets_hold(recipe, sample, stand_ins):
-    model = untrained(sample.texts, labels=["a", "b", "c"])
-    logits = model.predict_log_proba(sample.texts)
-    model.network.head.bias.data -= model.network.head.bias.data.new_tensor(logits.mean(0))
-    for weight in model.network.head.parameters():
-        weight.data *= 1 / logits.std(0).mean()
+def test_confidence_targets_and_budgets_hold(recipe, model, sample, stand_ins):
+    """Class b lies between a and c, so an attack that ignored its target would stop there."""
+    old, head = model.network.head, torch.nn.Linear(model.network.head.in_features, 3)
+    head.weight.data = torch.stack([old.weight[0], old.weight.mean(0), old.weight[1]]).detach()
+    head.bias.data = torch.stack([old.bias[0], old.bias.mean() + 0.2, old.bias[1]]).detach()
+    model.network.head = head
+    model = NeuralClassifier(model.network, model.tokenizer, ["a", "b", "c"])
     labels = model.predict(sample.texts)
 
     def attack(**settings):
@@ -92,7 +101,9 @@ def test_confidence_targets_and_budgets_hold(recipe, sample, stand_ins):
     aimed = attack(target_class="c", target_score=0.3, max_rate=0.5)
     scores = model.predict_proba(result.text for result in aimed)
     won = np.array([result.succeeded for result in aimed])
-    assert won.any() and (scores[won].argmax(1) == 2).all() and (scores[won, labels[won]] < 0.3).all()
+    assert won.any()
+    assert (scores[won].argmax(1) == 2).all()
+    assert (scores[won, labels[won]] < 0.3).all()
     assert {result.outcome for result in aimed if result.label == 2} == {"unattackable"}
     limited = attack(budget=3, target_score=0.01)
     assert max(result.queries for result in limited) <= 3 and "out_of_budget" in {r.outcome for r in limited}
@@ -235,15 +246,37 @@ def test_pwws_by_hand():
     assert result.label_probability == pytest.approx(1 / (1 + np.exp(2.5)))
 
 
-def test_guided_finds_most_single_swaps_that_brute_force_does(model, sample):
-    results = textward.attack(model, sample.texts, sample.labels, "guided", max_rate=0.001)
-    found = possible = 0
-    for result in (result for result in results if result.outcome != "misclassified"):
+class Linear(Network):
+    """Adds up two numbers for each word, so a first-order estimate of a swap's effect is exact."""
+
+    kind = "linear"
+    cpu_batch_tokens = 4096
+
+    def __init__(self, size):
+        super().__init__()
+        self.words = torch.nn.Embedding(size, 2)
+
+    @property
+    def embedding(self):
+        return self.words
+
+    def classify(self, embedded, ids, lengths):
+        real = torch.arange(ids.shape[1]) < lengths[:, None]
+        return (embedded * real[:, :, None]).sum(1)
+
+
+def test_guided_finds_every_single_swap_where_the_gradient_is_exact(model, sample):
+    torch.manual_seed(0)
+    linear = NeuralClassifier(Linear(len(model.tokenizer)), model.tokenizer, LABELS)
+    labels = linear.predict(sample.texts)
+    results = textward.attack(linear, sample.texts, labels, "guided", max_rate=0.001, precision="float32", width=1)
+    possible = []
+    for result in results:
         document = Document(result.original)
         swaps = [(i, new) for i, word in enumerate(document.words) for new in wordnet().candidates(word)]
-        possible += bool((model.predict([document.apply([swap]) for swap in swaps]) != result.label).any())
-        found += result.succeeded
-    assert possible >= 10 and 0.8 * possible <= found <= possible
+        possible.append(bool((linear.predict([document.apply([swap]) for swap in swaps]) != result.label).any()))
+    assert 10 <= sum(possible) < len(possible)
+    assert [result.succeeded for result in results] == possible
 
 
 @pytest.mark.parametrize("recipe", ["pwws", "guided", "random", "deepwordbug", "bae"])
@@ -255,4 +288,4 @@ def test_no_query_is_spent_past_the_window(recipe, stand_ins):
         textward.attack(model, [text], [label], recipe, **settings)[0] for text in (seen, seen + " great story" * 50)
     )
     assert long.words == 7 and all(edit.index < 7 for edit in long.edits)
-    assert long.queries <= short.queries + 12
+    assert (long.queries, long.edits) == (short.queries, short.edits)
