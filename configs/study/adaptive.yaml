@@ -5,7 +5,7 @@ about: >-
 
 common:
   all: callbacks=none attack.max_rate=0.2 paired=true confident_score=null calibration_samples=10
-  toy: data=mr data.train_size=800 trainer.max_epochs=2 model.min_count=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.03 model.pooling=sum model=lstm samples=30 attack=[deepwordbug,pwws]
+  toy: data=mr data.train_size=800 trainer.max_epochs=4 model.min_count=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.01 model.pooling=sum model=lstm samples=60 attack=[deepwordbug,pwws]
   small: model=textdefense_lstm data=mr samples=50 attack=[textbugger,textfooler,pwws]
   paper: model=bert data=amazon samples=500 detection_samples=500 attack=[textbugger,textfooler,pwws]
 

@@ -4,13 +4,13 @@ about: >-
 
 common:
   all: callbacks=none attack=random victim=auto detect_transfer=true detector=textdefense paired=true confident_score=null calibration_samples=10 victim.seed=1
-  toy: data=mr data.train_size=760 trainer.max_epochs=2 model.min_count=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.03 model.pooling=sum model=lstm transfer_attack=[deepwordbug,pwws] samples=80
+  toy: data=mr data.train_size=760 trainer.max_epochs=4 model.min_count=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.03 model.pooling=sum model=lstm transfer_attack=[deepwordbug,pwws] samples=160
   small: data.train_size=2000 model.max_length=64 model=bert_tiny transfer_attack=[textbugger,textfooler,pwws] samples=100 clean_samples=1000
   paper: model=bert transfer_attack=[textbugger,textfooler,pwws] samples=500 detection_samples=500
 
 grids:
   pairs:
-    toy: victim.data=mr victim.data.train_skip=40 transfer_attack.target_score=0.3 transfer_attack.max_rate=0.5
+    toy: victim.data=mr victim.data.train_skip=40 transfer_attack.target_score=0.4 transfer_attack.max_rate=0.5
     small: data=amazon,yelp victim.data=amazon,yelp victim.data.train_skip=2000
     paper: data=amazon,yelp victim.data=amazon,yelp data.train_size=200000 victim.data.train_skip=200000
 

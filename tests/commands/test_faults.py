@@ -154,7 +154,7 @@ def test_a_text_past_the_limit_is_refused_by_its_line(name, cli, checkpoint_path
 
 @pytest.mark.parametrize("recipe", ["pwws", "deepwordbug"])  # the second fetches candidates a word at a time
 def test_too_many_candidates_cost_that_text_alone(recipe):
-    calls, texts = [], ["good " * 60_000, "good"]
+    calls, texts = [], ["good " * 100_000, "good"]
     long, short = textward.attack(bag_of_words({"good": 0.0001}, -0.00005, calls), texts, [1, 1], recipe)
     assert long.outcome == "error" and "the limit is 200,000" in long.error and short.succeeded
     assert sum(len(text) > 100 for text in calls) == 1
@@ -179,7 +179,14 @@ def test_ctrl_c_stops_a_command_even_inside_an_import_that_would_swallow_it(tmp_
     (tmp_path / "torch.py").write_text(
         "import signal\ntry:\n    signal.raise_signal(signal.SIGINT)\nexcept BaseException:\n    pass\n"
     )
-    done = subprocess.run([sys.executable, "-m", "textward", "train"], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-m", "textward", "train"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell's background jobs ignore Ctrl-C
+        timeout=60,
+    )
     assert (done.returncode, done.stderr) == (130, "textward: Stopped. The same command resumes the run.\n")
 
 

@@ -126,7 +126,7 @@ def test_a_run_never_overwrites_another(cli, small_data, mr):
 
 def test_patience_stops_training_and_the_callbacks_can_measure_the_kept_checkpoint_alone(cli, monkeypatch):
     job = ["train", *QUICK, "trainer.max_epochs=9", "monitor=val/loss", "patience=2", "model.decay=false"]
-    job += ["evaluate=false", "callbacks.paired=true"]
+    job += ["evaluate=false", "callbacks.paired=true", "model.min_count=2"]
     cli(*job, "output_dir=always")
     with monkeypatch.context() as patch:  # stopped after its last epoch, and so resumed with nothing left to train
         patch.setattr("textward.commands.training.checkpoint.save", mock.Mock(side_effect=KeyboardInterrupt))

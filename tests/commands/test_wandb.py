@@ -12,6 +12,7 @@ from wandb.sdk.launch.sweeps.utils import create_sweep_command, create_sweep_com
 
 REPOSITORY = Path(__file__).parents[2]
 QUICK = [*(f"model.{name}={value}" for name, value in SMALL.items()), "trainer.max_epochs=2", "samples=60"]
+QUICK += ["model.min_count=2"]  # of so few rows, five share too few words to learn from
 SWEEPS = {
     name: yaml.safe_load((files("textward.configs") / f"sweep/rat_{name}.yaml").read_text())
     for name in ("grid", "bayes")

@@ -18,11 +18,9 @@ from textward.text.scanner import fold, match_case
 
 _LIKELIER = 1.3  # by how much, in log-probability, a word must fit better to be restored
 _MISSPELT = 10  # a word seen more often than this is not taken for a typo
-_WEIGHTS = [1.0, 0.6, 1.4, 0.5, 0.9, 0.3]  # of the signals, each in standard deviations of clean texts
-_FORMAT_1: dict[str, Any] = {
-    "likelier": 2.0,
-    "weights": [1.0, 0.6, 1.3, 0.3],
-}  # what such a stored detector was fitted with
+_WEIGHTS = [1.0, 0.6, 1.0, 0.3, 0.6, 0.2, 0.6]  # of the signals, each in standard deviations of clean texts
+# What a stored detector of format 1 was fitted with.
+_FORMAT_1: dict[str, Any] = {"likelier": 2.0, "weights": [1.0, 0.6, 1.3, 0.3]}
 
 
 @dataclass(frozen=True)
@@ -68,10 +66,11 @@ class Restore(Detector):
     """Descends from FGWS (Mozes et al., EACL 2021).
 
     A word is restored where a synonym or a respelling fits its neighbours far better: once for all such words, and,
-    given gradients, once for only those that would weaken the prediction. Six signals add up: how little of the margin
-    is left, how much was lost, how little the text's familiar word pairs support the predicted class, how surprising
-    its words are, how little its single words support the class, and how many are no words at all. The last four need
-    no synonyms, so they hold against those that WordNet lacks.
+    given gradients, once for only those that would weaken the prediction. Seven signals add up: how little of the
+    margin is left, how much was lost, how little the text's familiar word pairs support the predicted class, how
+    surprising its words are, how little its single words support the class, how many are no words at all, and how much
+    better the best restoration fits. The third to the sixth need no synonyms, so they hold against those that WordNet
+    lacks.
     """
 
     learns = True
@@ -151,6 +150,7 @@ class Restore(Detector):
             [reading.surprise for reading in readings],
             -_support([reading.word_evidence for reading in readings], predicted),
             [reading.non_words for reading in readings],
+            [reading.gains.max(initial=0) for reading in readings],
         ]
         return np.column_stack(signals[: len(self._weights)]), rounds[-1]
 
