@@ -45,14 +45,14 @@ def main() -> None:
         for name, target_score in ((family, None), (f"{family}, far", 0.02)):
             attack = Attack.choose_one(FAMILIES[family], target_score=target_score).make()
             log = options.logs / f"{name}.jsonl" if options.logs else None
-            cells[name] = successes(run_attack(model, attack, sample.texts, sample.labels, log=log)).texts
+            cells[name] = successes(run_attack(model, attack, sample, log=log)).texts
     print(
         "| Detector |", *(f"{name} ({len(texts)}) |" for name, texts in cells.items()), "FPR | ms a text |", flush=True
     )
 
     plain = Attack.choose_one("guided").make()
     calibration = Calibration(
-        splits["validation"], splits["train"], lambda s: successes(run_attack(model, plain, s.texts, s.labels)).texts, 0
+        splits["validation"], splits["train"], lambda s: successes(run_attack(model, plain, s)).texts, 0
     )
     for spec in options.detectors:
         detector = Detector.choose_one(yaml.safe_load(spec)).make(model=model)
@@ -71,10 +71,10 @@ def main() -> None:
             unaware = textward.attack(model, sample.texts, sample.labels, "guided", max_rate=0.2)
             aware = summarise(textward.attack(model, sample.texts, sample.labels, "guided", detector=detector))
             figures = summarise(unaware)
-            slipped = (~detector.flag(successes(unaware).texts)).sum() / figures["success_rate_count"]
+            slipped = (~detector.flag(successes(unaware).texts)).sum() / figures.success_rate.count
             print(
-                f"guided succeeds on {figures['success_rate']:.1%}, unflagged on {slipped:.1%}, "
-                f"and when adaptive on {aware['success_rate']:.1%} of {aware['success_rate_count']}",
+                f"guided succeeds on {figures.success_rate.value:.1%}, unflagged on {slipped:.1%}, "
+                f"and when adaptive on {aware.success_rate.value:.1%} of {aware.success_rate.count}",
                 flush=True,
             )
 

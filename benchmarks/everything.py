@@ -25,9 +25,7 @@ from timing import HEADER, clocked, command, row, seconds
 
 import textward
 from textward.attacks import Attack
-from textward.commands.distributed import quiet
 from textward.commands.memory import keep_freed_memory
-from textward.commands.training import trainer_settings
 from textward.data import Split
 from textward.datamodules import TextDataModule
 from textward.datamodules.batches import Batches
@@ -38,6 +36,8 @@ from textward.evaluation.robustness import correct
 from textward.lexicons import tagging
 from textward.lightning_modules import RecurrentModule
 from textward.models import neural
+from textward.runs.distributed import quiet
+from textward.runs.training import trainer_settings
 from textward.text import Document
 
 HERE = Path(__file__).absolute().parent

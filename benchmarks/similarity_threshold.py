@@ -9,9 +9,9 @@ import argparse
 import numpy as np
 
 import textward
-from textward.attacks.constraints import WINDOW
 from textward.models.helpers import ENCODER, SentenceEncoder
 from textward.text import Document
+from textward.threats.constraints import WINDOW
 
 USE_COSINE = 0.878
 

@@ -60,7 +60,7 @@ class _Table(textattack.shared.AbstractWordEmbedding):
 
     def __init__(self, ours: Attack) -> None:
         self.lexicon = neighbours(ours.lexicon)
-        self.min_cosine = next((s.min_cosine for s in ours.sources if hasattr(s, "min_cosine")), -1)
+        self.min_cosine = next((s.min_cosine for s in ours.threat.sources if hasattr(s, "min_cosine")), -1)
 
     def nearest_neighbours(self, index: str, topn: int) -> list[str]:
         return self.lexicon.nearest(index, topn, self.min_cosine)

@@ -1,6 +1,6 @@
 """Shares work among the processes of a distributed run. In a single process, all of this does nothing.
 
-Inside `together`, every rank must make the same calls in the same order. Each gets every result, and one writes.
+Inside `together`, every rank must make the same calls to this module in the same order.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,12 +8,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import torch.distributed as distributed
 
 T = TypeVar("T")
 U = TypeVar("U")
+P = ParamSpec("P")
 
 _GROUP: ContextVar[Any] = ContextVar("group", default=None)
 
@@ -54,11 +55,21 @@ def wait() -> None:
     gathered(None)
 
 
+def on_first(write: Callable[P, object], /, *arguments: P.args, **options: P.kwargs) -> None:
+    """The first rank writes while the others wait, so that all see the same files."""
+    wait()
+    if is_first():
+        write(*arguments, **options)
+    wait()
+
+
 def shared(items: Sequence[T], work: Callable[[Sequence[T]], Iterable[U]]) -> list[U]:
     """A result for each item, in order. Each rank works alone on its share."""
-    if (ranks := count()) == 1:
+    ranks = count()
+    if ranks == 1:
         return list(work(items))
+    share = items[distributed.get_rank() :: ranks]
     with together(False):
-        own = list(work(share)) if (share := items[distributed.get_rank() :: ranks]) else []
+        own = list(work(share)) if share else []
     shares = gathered(own)
     return [shares[place % ranks][place // ranks] for place in range(len(items))]

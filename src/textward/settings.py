@@ -6,8 +6,8 @@ A constructor's signature is the one place for a setting's name, type, range and
 import dataclasses
 import inspect
 import pkgutil
-import sys
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar, get_type_hints
@@ -33,7 +33,7 @@ Count = Annotated[int, Field(ge=1), _NUMBER]
 Natural = Annotated[int, Field(ge=0, lt=2**32), _NUMBER]
 
 # A name, several names, or a mapping of settings with `name` or `_target_` among them.
-Spec = str | Sequence[str] | Mapping[str, Any]
+Selection = str | Sequence[str] | Mapping[str, Any]
 
 
 @cache
@@ -85,6 +85,11 @@ class Component(Generic[T]):
                 settings[name] = parameter.default
         return cls(target, settings)
 
+    def require(self, name: str) -> None:
+        """`make` would leave out an argument that the constructor does not take."""
+        if name not in inspect.signature(self.cls).parameters:
+            raise TextwardError(f"This run needs the constructor of {self.cls.__name__} to take `{name}`. Add it.")
+
     def make(self, **supplied: Any) -> T:
         """An instance, given those of `supplied` that its constructor takes."""
         takes = inspect.signature(self.cls).parameters
@@ -94,6 +99,17 @@ class Component(Generic[T]):
         if issubclass(self.cls, Method) and self.cls.__module__.startswith("textward."):
             return {"name": self.cls.name, **self.settings}
         return {"_target_": f"{self.cls.__module__}.{self.cls.__qualname__}", **self.settings}
+
+
+def read_options(arguments: Iterable[str]) -> dict[str, str]:
+    """Options written as `name=value`."""
+    options = {}
+    for argument in arguments:
+        key, equals, value = argument.lstrip("+").partition("=")
+        if not equals or not re.fullmatch(r"[\w./]+", key, re.ASCII):
+            raise TextwardError(f"Cannot read '{argument}'. Write options as name=value, as in defense.trr=0.25.")
+        options[key] = value
+    return options
 
 
 def import_class(target: str, base: type[T]) -> type[T]:
@@ -113,6 +129,7 @@ class Method:
     """Base of attacks, detectors and defenses: dataclasses whose fields are their settings."""
 
     name: ClassVar[str]
+    folders: ClassVar[tuple[str, ...]]  # the packages that hold the built-in methods of this kind
     supplied: ClassVar[tuple[str, ...]] = ()  # fields that are not settings
 
     def __init_subclass__(cls) -> None:
@@ -134,14 +151,17 @@ class Method:
 
     @classmethod
     def built_in(cls) -> dict[str, type[Self]]:
-        """The methods of this kind, by name: every subclass in the folder of the base class."""
-        package = sys.modules[cls.__module__.rpartition(".")[0]]
-        modules = [import_module(m.name) for m in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")]
+        """The methods of this kind, by name: every subclass in its `folders`."""
+        modules = []
+        for folder in cls.folders:
+            modules += [
+                import_module(f"{folder}.{file.name}") for file in pkgutil.iter_modules(import_module(folder).__path__)
+            ]
         classes = (member for module in modules for _, member in inspect.getmembers(module, inspect.isclass))
         return {c.name: c for c in classes if issubclass(c, cls) and c is not cls and not vars(c).get("abstract")}
 
     @classmethod
-    def choose(cls, spec: Spec, prefix: str = "", **defaults: Any) -> list[Component[Self]]:
+    def choose(cls, spec: Selection, prefix: str = "", **defaults: Any) -> list[Component[Self]]:
         """The methods that `spec` names. Each takes the settings that it has; one that none has is an error."""
         given = dict(spec) if isinstance(spec, Mapping) else {"name": spec}
         names, target = given.pop("name", None), given.pop("_target_", None)
@@ -165,7 +185,7 @@ class Method:
         ]
 
     @classmethod
-    def choose_one(cls, spec: Spec, prefix: str = "", **defaults: Any) -> Component[Self]:
+    def choose_one(cls, spec: Selection, prefix: str = "", **defaults: Any) -> Component[Self]:
         chosen = cls.choose(spec, prefix, **defaults)
         if len(chosen) != 1:
             raise TextwardError(f"Name one {cls.name} here, not {len(chosen)}, as in {prefix.rstrip('.')}=NAME.")

@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from textward import ranks
-
 
 def digest(value: Any) -> str:
     """A digest of JSON-like data that is the same in every process."""
@@ -25,26 +23,18 @@ def file_digest(path: Path) -> str:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` once the block has finished.
-
-    Of several ranks the first writes, while the others wait, so that all see the same files.
-    """
-    ranks.wait()
-    if ranks.is_first():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
-        try:
-            yield scratch
-            if scratch.is_file():
-                with scratch.open("ab") as file:
-                    os.fsync(file.fileno())  # some file systems report a full disk only now
-            scratch.replace(path)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)  # it may be a folder
-            scratch.unlink(missing_ok=True)
-    else:
-        yield Path(os.devnull)
-    ranks.wait()
+    """Yield a scratch path that takes the place of `path` once the block has finished."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    try:
+        yield scratch
+        if scratch.is_file():
+            with scratch.open("ab") as file:
+                os.fsync(file.fileno())  # some file systems report a full disk only now
+        scratch.replace(path)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)  # it may be a folder
+        scratch.unlink(missing_ok=True)
 
 
 def remove_scratch(folder: Path) -> None:

@@ -18,12 +18,12 @@ from helpers import bag_of_words
 import textward
 from textward import TextwardError
 from textward.attacks import Attack, Claim
-from textward.attacks.constraints import FewCharacters, NoAntonym, SameForm, SamePartOfSpeech, Similar
-from textward.attacks.context import Context
 from textward.lexicons import neighbours as lexicon
 from textward.lexicons import tagging, typos, wordnet
 from textward.models.helpers import LanguageModel, MaskedLM, SentenceEncoder
 from textward.text import Document
+from textward.threats.constraints import FewCharacters, NoAntonym, SameForm, SamePartOfSpeech, Similar
+from textward.threats.context import Context
 
 VECTORS = "good 1 0 0\nfine 0.9 0.1 0\nNice 3 3 0\nbad -1 0 0\n<x> 1 0 0.01\n"
 

@@ -23,7 +23,7 @@ from textward.text import Document
 every_recipe = pytest.mark.parametrize("recipe", NATIVE)
 settable = pytest.mark.parametrize("recipe", [name for name in NATIVE if name != "standard"])
 
-# The least share of texts that a recipe must break. No bound is exact, since rounding moves the trained model's weights.
+# The least share of texts that a recipe must break. No bound is exact, since rounding moves the model's weights.
 # One that may choose among many words breaks most texts. Those with few choices, or a blind one, break a few.
 LEAST_SUCCESS = dict.fromkeys(NATIVE, 0.5) | {"pruthi": 0.15, "random": 0.1, "checklist": 0.07}
 LEAST_SUCCESS |= dict.fromkeys(["bae", "bert_attack", "cascade", "guided", "pwws", "standard"], 0.8)
@@ -123,8 +123,10 @@ def test_greedy_searches_against_brute_force(recipe, model, sample, stand_ins):
     possible = []
     for text, label in zip(texts, labels, strict=True):
         document = Document(text)
-        words = [[(i, new) for new in attack.sources[0].words(word, None)] for i, word in enumerate(document.words)]
-        sizes = range(1, attack.max_edits(len(words)) + 1)
+        words = [
+            [(i, new) for new in attack.threat.sources[0].words(word, None)] for i, word in enumerate(document.words)
+        ]
+        sizes = range(1, attack.threat.max_edits(len(words)) + 1)
         variants = [swaps for size in sizes for chosen in combinations(words, size) for swaps in product(*chosen)]
         possible.append(bool((model.predict(map(document.apply, variants)) != label).any()))
     found = np.array([result.succeeded for result in textward.attack(model, texts, labels, attack)])
@@ -199,7 +201,7 @@ def test_version_1_of_standard_is_frozen():
 
 
 def test_checklist_contracts_expands_and_recounts(stand_ins, monkeypatch):
-    monkeypatch.setattr("textward.attacks.checklist._CONFIDENT", 2)
+    monkeypatch.setattr("textward.attacks.recipes.checklist._CONFIDENT", 2)
     model = bag_of_words({"don't": -9, "will": -9, "three": 9}, bias=-1)
     texts = ["Do not miss the three", "It won't bore three", "Three films", "three say do not."]
     settings = {"entity_model": stand_ins["entity_model"], "max_rate": None, "seed": 1}

@@ -6,8 +6,9 @@ import textward
 from textward import TextwardError
 from textward.attacks import Attack, Claim, run_attack
 from textward.attacks.log import read_log
-from textward.attacks.pwws import PWWS
+from textward.attacks.recipes.pwws import PWWS
 from textward.attacks.ties import best, ranking
+from textward.data import Split
 
 
 def test_a_spent_budget_is_not_a_failure():
@@ -60,7 +61,7 @@ def test_a_killed_attack_resumes_with_every_text_once(model, mr, tmp_path):
             return model.predict_proba(texts)
 
         calls.clear()
-        return run_attack(textward.from_callable(predict, model.labels), PWWS(), split.texts, split.labels, log=log)
+        return run_attack(textward.from_callable(predict, model.labels), PWWS(), split, log=log)
 
     whole, cost = run(np.inf), len(calls)
     log.unlink()
@@ -77,9 +78,9 @@ def test_a_killed_attack_resumes_with_every_text_once(model, mr, tmp_path):
 
 def test_a_log_of_other_texts_is_refused(tmp_path):
     model, log = bag_of_words({}, 1), tmp_path / "log.jsonl"
-    run_attack(model, PWWS(), ["good"], [1], log=log)
+    run_attack(model, PWWS(), Split(["good"], [1]), log=log)
     with pytest.raises(TextwardError, match="other texts"):
-        run_attack(model, PWWS(), ["fine"], [1], log=log)
+        run_attack(model, PWWS(), Split(["fine"], [1]), log=log)
     assert read_log(log)[0].original == "good"
 
 

@@ -1,31 +1,23 @@
-"""What an attack is: candidates, constraints, a search and a goal, within limits."""
+"""What an attack is: a search for a goal, within a threat."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
-from textward.attacks.candidates import Nearest, Predicted, Source, Synonyms, Typos
-from textward.attacks.constraints import Constraint, SameForm, Similar
-from textward.attacks.goal import Goal, Watch
+from textward.attacks.goal import Goal
 from textward.attacks.queries import Search, Target
 from textward.attacks.results import AttackResult
-from textward.data import as_labels
+from textward.data import Example, as_labels
 from textward.errors import TextwardError
 from textward.lexicons.neighbours import MOST, neighbours
-from textward.models import Classifier, Precision, View
-from textward.models.helpers import ENCODER
+from textward.models import Classifier, Precision
+from textward.models.helpers import ENCODER, MASKED_LM
 from textward.settings import Count, Method, PositiveShare
-
-SourceName = Literal["wordnet", "counterfitted", "typos", "masked_lm"]
-
-STRICT_SIMILARITY = 0.9
-
-
-def edit_budget(rate: float | None, words: int) -> int:
-    """How many words may change: a share of them, rounded down but at least one."""
-    return words if rate is None else max(1, int(rate * words + 1e-9))
+from textward.threats import Threat
+from textward.threats.constraints import Constraint
+from textward.threats.sources import MIN_COSINE, Nearest, Source, SourceName, named_sources
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,9 +38,9 @@ class Attack(Method):
         encoder, masked_lm: Hugging Face names or folders of helper models, for the attacks that need them.
     """
 
+    folders = ("textward.attacks", "textward.attacks.recipes")
     needs_gradients: ClassVar[bool] = False
     lazy: ClassVar[bool] = False  # whether the search asks for a word's candidates only when it needs them
-    watch: ClassVar[Watch | None] = None  # `adaptive` gives an attack its own
 
     max_rate: PositiveShare | None = 0.25
     target_score: PositiveShare | None = None
@@ -59,13 +51,13 @@ class Attack(Method):
     lexicon: Path | None = None
     constraints: Literal["recipe", "strict"] = "recipe"
     encoder: str = ENCODER
-    masked_lm: str = "google-bert/bert-base-uncased"
+    masked_lm: str = MASKED_LM
 
     def search(self, target: Target) -> Search:
         raise NotImplementedError
 
     def own_sources(self) -> list[Source]:
-        return [self.nearest() if self.lexicon else Synonyms()]
+        return named_sources(None, self.lexicon)
 
     def own_constraints(self) -> list[Constraint]:
         return []
@@ -74,52 +66,36 @@ class Attack(Method):
         """The most words that the recipe changes, whatever `max_rate` allows."""
         return words
 
-    def nearest(self, count: int = MOST, min_cosine: float = 0.5) -> Nearest:
+    def nearest(self, count: int = MOST, min_cosine: float = MIN_COSINE) -> Nearest:
         return Nearest(neighbours(self.lexicon), count, min_cosine)
 
     @cached_property
-    def sources(self) -> list[Source]:
-        names = [self.candidates] if isinstance(self.candidates, str) else self.candidates
-        makers: dict[str, Any] = {"wordnet": Synonyms, "counterfitted": self.nearest, "typos": Typos}
-        makers["masked_lm"] = lambda: Predicted(self.masked_lm)
-        return [makers[name]() for name in names] if names else self.own_sources()
-
-    @cached_property
-    def all_constraints(self) -> list[Constraint]:
-        if self.constraints == "strict":
-            return [SameForm(), *self.own_constraints(), Similar(self.encoder, STRICT_SIMILARITY, "every")]
-        return self.own_constraints()
+    def threat(self) -> Threat:
+        sources = (
+            named_sources(self.candidates, self.lexicon, self.masked_lm) if self.candidates else self.own_sources()
+        )
+        threat = Threat(tuple(sources), tuple(self.own_constraints()), self.max_rate, self.own_cap)
+        return threat.strict(self.encoder) if self.constraints == "strict" else threat
 
     @property
     def lexicon_name(self) -> str:
-        return " + ".join(source.name for source in self.sources)
+        return self.threat.name
 
     def identity(self) -> dict[str, Any]:
         """The settings, and the contents of the lexicon that they lead to."""
         return self.describe() | {"lexicon": None, "lexicon_name": self.lexicon_name}
 
-    def covered(self, view: View) -> list[int]:
-        """The indices of the words that may have candidates, as far as can be told at no cost."""
-        return sorted(
-            {index for source in self.sources for index, word in enumerate(view.words) if source.covers(word)}
-        )
-
-    def max_edits(self, words: int) -> int:
-        return min(edit_budget(self.max_rate, words), self.own_cap(words))
-
     def goal(self, model: Classifier, label: int) -> Goal:
         wanted = None if self.target_class is None else as_labels([self.target_class], model.labels, "target_class")[0]
-        return Goal(label, wanted, self.target_score)
+        return Goal(model.decision, label, wanted, self.target_score)
 
     def stages(self, model: Classifier) -> Sequence["Attack"]:
         """The attacks to try on a text in turn, until one succeeds."""
         return [self]
 
-    def run_alone(
-        self, model: Classifier, rows: Sequence[tuple[int, str, int]], seed: int
-    ) -> Iterator[AttackResult] | None:
-        """For an attack that the runner cannot drive: its results for these indices, texts and labels."""
-        return None
+    def run_alone(self, model: Classifier, examples: Mapping[int, Example], seed: int) -> Iterator[AttackResult]:
+        """For an attack that the runner cannot drive: its results for the examples with these indices."""
+        raise NotImplementedError
 
     @property
     def native(self) -> bool:

@@ -1,11 +1,12 @@
 """TextAttack's recipes, as attacks here. The work is in `peer`, which needs the extra."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
 
 from textward.attacks.base import Attack
 from textward.attacks.results import AttackResult
+from textward.data import Example
 from textward.errors import TextwardError
 from textward.models import Classifier
 
@@ -38,7 +39,7 @@ class TextAttack(Attack):
     def lexicon_name(self) -> str:
         return f"that of TextAttack's {self.recipe}"
 
-    def run_alone(self, model: Classifier, rows: Sequence[tuple[int, str, int]], seed: int) -> Iterator[AttackResult]:
+    def run_alone(self, model: Classifier, examples: Mapping[int, Example], seed: int) -> Iterator[AttackResult]:
         from textward.attacks.peer.running import run_recipe
 
-        return run_recipe(self, self.recipe, model, rows, seed)
+        return run_recipe(self, self.recipe, model, examples, seed)

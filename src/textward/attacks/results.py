@@ -1,5 +1,6 @@
 """What an attack did to one text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -53,3 +54,6 @@ class AttackResult:
     def rate(self) -> float:
         """The share of words changed."""
         return len(self.edits) / max(1, self.words)
+
+
+Results = Sequence[AttackResult]

@@ -13,7 +13,8 @@ def in_order(target: Target, indices: Iterable[int], score: float, closest: bool
     swaps: Swaps = ()
     for index in indices:
         words = target.candidates[index] or (yield Offers(index, swaps))
-        if choice := (yield Best([(*swaps, (index, word)) for word in words], score, closest)):
+        choice = yield Best([(*swaps, (index, word)) for word in words], score, closest)
+        if choice:
             swaps, score = choice.swaps, choice.score
             if choice.met:
                 yield Claim(swaps)
@@ -26,12 +27,12 @@ def by_importance(target: Target, measure: Literal["deletion", "unknown", "gradi
     indices = list(target.candidates)
     blank = "" if measure == "deletion" else target.unknown_token
     probes = [] if measure == "gradient" else [((index, blank),) for index in indices]
-    scores = (yield Scores([(), *probes])).scores
-    importance = scores[1:]
+    answer = yield Scores([(), *probes])
+    importance = answer.scores[1:]
     if measure == "gradient":
-        sizes = (yield Gains((), None))[indices]
-        importance = sizes / (sizes.max() or 1)
-    yield from in_order(target, (indices[place] for place in ranking(importance)), scores[0], closest=True)
+        sizes = yield Gains((), None)
+        importance = sizes[indices] / (sizes[indices].max() or 1)
+    yield from in_order(target, (indices[place] for place in ranking(importance)), answer.scores[0], closest=True)
 
 
 def greedy(target: Target, moves: Sequence[Swaps] | None = None) -> Generator[Best | Claim, Any, None]:
@@ -45,7 +46,8 @@ def greedy(target: Target, moves: Sequence[Swaps] | None = None) -> Generator[Be
     while True:
         changed, room = dict(swaps), target.max_edits - len(swaps)
         moves = [move for move in moves if len(move) <= room and not any(index in changed for index, _ in move)]
-        if not (choice := (yield Best([swaps + move for move in moves]))):
+        choice = yield Best([swaps + move for move in moves])
+        if not choice:
             return
         swaps = choice.swaps
         if choice.met:

@@ -1,7 +1,8 @@
 """TextAttack's CSV logs, read and written without TextAttack."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from textward.data.spreadsheets import csv_text, from_spreadsheet
 from textward.data.table import Layout, column_key
 from textward.errors import TextwardError, first_line
 from textward.storage import write_text
-from textward.text import Document, Edit
+from textward.text import Document, apply_edits
 
 _NEEDED = ("original_text", "perturbed_text", "ground_truth_output", "result_type")
 _OUTCOMES = {"successful": Outcome.SUCCESS, "failed": Outcome.FAILURE, "skipped": Outcome.MISCLASSIFIED}
@@ -78,19 +79,17 @@ def read_csv(path: Path) -> list[AttackResult]:
     return results
 
 
-def _marked(original: str, edits: Iterable[Edit], side: str) -> Iterator[str]:
-    kept_from = 0
-    for edit in edits:
-        yield original[kept_from : edit.start]
-        yield f"[[{word}]]" if (word := getattr(edit, side)) else ""
-        kept_from = edit.end
-    yield original[kept_from:]
+def _marked(result: AttackResult, words: Iterable[str]) -> str:
+    """The original, with these words in brackets where it was edited."""
+    edits = [replace(edit, new=word and f"[[{word}]]") for edit, word in zip(result.edits, words, strict=True)]
+    return apply_edits(result.original, edits).replace("\n", _NEWLINE)
 
 
 def _row(result: AttackResult) -> dict[str, Any]:
-    texts = ("".join(_marked(result.original, result.edits, side)).replace("\n", _NEWLINE) for side in ("old", "new"))
     kinds = {Outcome.SUCCESS: "Successful", Outcome.MISCLASSIFIED: "Skipped"}
-    return dict(zip(_NEEDED[:2], texts, strict=True)) | {
+    return {
+        "original_text": _marked(result, (edit.old for edit in result.edits)),
+        "perturbed_text": _marked(result, (edit.new for edit in result.edits)),
         "original_score": None if result.original_probability is None else 1 - result.original_probability,
         "perturbed_score": 1 - result.label_probability,
         "original_output": result.label if result.succeeded else result.prediction,

@@ -1,5 +1,5 @@
 """Labelled texts and where they come from."""
 
-from textward.data.split import Split, as_labels
+from textward.data.split import Example, Split, as_labels
 
-__all__ = ["Split", "as_labels"]
+__all__ = ["Example", "Split", "as_labels"]

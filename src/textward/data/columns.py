@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from textward.data.readers import read_table
-from textward.data.table import Cells, Layout, Table, column_key
+from textward.data.table import Cells, Layout, RawTable, column_key
 from textward.errors import TextwardError
 from textward.text.document import MAX_CHARACTERS, TOO_LONG
 
@@ -78,12 +78,12 @@ class Columns:
         numbers = [key for key in keys if key]
         return numbers == list(map(str, range(len(numbers)))) or not set(keys).isdisjoint((*_TEXT, *_LABEL))
 
-    def open(self, path: Path, encoding: str | None = None, sheet: str | None = None) -> Table:
+    def open(self, path: Path, encoding: str | None = None, sheet: str | None = None) -> RawTable:
         by_position = all(names[0].isdecimal() for _, names in self._wanted)
         layout = Layout(self._is_header, by_position, encoding, sheet, self.prefix)
         return read_table(path, layout, plain_lines=not self.labelled and self.text is None)
 
-    def places(self, table: Table) -> list[int]:
+    def places(self, table: RawTable) -> list[int]:
         keys = [column_key(cell_text(cell)) for cell in table.header]
         in_use = set(keys) if self.text is None else {names[0] for _, names in self._wanted}
         for pair in _PAIRS:
@@ -103,7 +103,7 @@ class Columns:
             places += found
         return places
 
-    def _unclear(self, table: Table, role: str, names: Sequence[str], several: bool) -> TextwardError:
+    def _unclear(self, table: RawTable, role: str, names: Sequence[str], several: bool) -> TextwardError:
         listing = ", ".join(f"'{cell_text(cell):.30}'" for cell in table.header[: min(20, table.width)])
         named = f" named {names[0]}" if len(names) == 1 else ""
         problem = f"{table.where} has {'more than one' if several else 'no'} {role} column{named}: it begins {listing}."
@@ -118,7 +118,7 @@ class Columns:
             f"positions from 0, as in {positions}. A title above the header must be narrower than the table."
         )
 
-    def rows(self, table: Table) -> Iterator[tuple[int, list[Any], str, str]]:
+    def rows(self, table: RawTable) -> Iterator[tuple[int, list[Any], str, str]]:
         """The number, named cells, text and label of every row but blank ones and repeats of the header.
 
         A row that cannot be used is an error.

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from textward.data.table import TOP_ROWS, Layout, Table
+from textward.data.table import TOP_ROWS, Layout, RawTable
 from textward.data.text_files import Lines
 from textward.errors import TextwardError
 
@@ -59,7 +59,7 @@ def _start(top: list[str], layout: Layout) -> tuple[int, str]:
     return 1, best if best in "".join(top) else ","
 
 
-def read_delimited(path: Path, lines: Lines, layout: Layout) -> Table:
+def read_delimited(path: Path, lines: Lines, layout: Layout) -> RawTable:
     csv.field_size_limit(2**31 - 1)
     first, delimiter = _start(list(islice(lines(), TOP_ROWS)), layout)
     quoted = delimiter != "\t" or not _quotes_are_text(path, lines, first)

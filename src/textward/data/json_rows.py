@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from textward.data.table import Table, column_key
+from textward.data.table import RawTable, column_key
 from textward.data.text_files import Lines
 from textward.errors import TextwardError
 
@@ -38,7 +38,7 @@ def _lines(path: Path, lines: Lines) -> Iterator[tuple[int, Any]]:
     return ((number, _decoded(line.rstrip(), path, number)) for number, line in enumerate(lines(), 1) if line.strip())
 
 
-def _table(path: Path, items: Items, unit: str) -> Table:
+def _table(path: Path, items: Items, unit: str) -> RawTable:
     header: dict[str, str] = {}
     for number, item in items():
         if not isinstance(item, dict):
@@ -54,10 +54,10 @@ def _table(path: Path, items: Items, unit: str) -> Table:
         values = {column_key(name): value for name, value in item.items()}
         return list(map(values.get, header))
 
-    return Table(str(path), list(header.values()), ((number, cells(item)) for number, item in items()), unit)
+    return RawTable(str(path), list(header.values()), ((number, cells(item)) for number, item in items()), unit)
 
 
-def read_json(path: Path, lines: Lines) -> Table:
+def read_json(path: Path, lines: Lines) -> RawTable:
     if next(filter(str.strip, lines()), "").lstrip().startswith("["):
         array = _decoded("".join(lines()), path, 1)
         return _table(path, partial(enumerate, array, 1), "Item")

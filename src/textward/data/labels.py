@@ -11,7 +11,7 @@ from itertools import repeat
 
 import numpy as np
 
-from textward.data.examples import Examples
+from textward.data.labelled_rows import LabelledRows
 from textward.errors import TextwardError
 
 _NO_LABEL = "-1"  # how the Hub marks rows whose labels are hidden
@@ -44,11 +44,11 @@ def _is_fraction(key: str) -> bool:
     return not _is_number(key) and _score(key) is not None
 
 
-def _bad_label(examples: Examples, label: str, problem: str) -> TextwardError:
+def _bad_label(examples: LabelledRows, label: str, problem: str) -> TextwardError:
     return TextwardError(f"{examples.where(examples.labels.index(label))} has the label {label!r:.40}, {problem}.")
 
 
-def cut_off(examples: Examples, cutoff: float) -> Examples:
+def cut_off(examples: LabelledRows, cutoff: float) -> LabelledRows:
     """Scores as the labels 0 and 1. A score of `cutoff` is 1."""
     classes = {}
     for label in dict.fromkeys(examples.labels):
@@ -63,7 +63,7 @@ def same_names(first: Sequence[str], second: Sequence[str]) -> bool:
     return {_key(str(name)) for name in first} == {_key(str(name)) for name in second}
 
 
-def infer_classes(examples: Examples, training: bool) -> list[str]:
+def infer_classes(examples: LabelledRows, training: bool) -> list[str]:
     """The labels that occur, sorted. In training data, one that occurs once is taken for a slip or a footer."""
     counts = Counter(map(_key, examples.labels))
     numbered = sum(count for key, count in counts.items() if _is_number(key))
@@ -101,7 +101,7 @@ def _advice(key: str, keys: set[str], classes: Sequence[str], by_position: bool)
 
 
 def class_numbers(
-    examples: Examples, classes: Sequence[str], values: Mapping[str, str] | None, by_position: bool
+    examples: LabelledRows, classes: Sequence[str], values: Mapping[str, str] | None, by_position: bool
 ) -> np.ndarray:
     """A label is a class's name or, `by_position` and where no name is a number, its place. `values` renames first."""
     numbers = {_key(name): number for number, name in enumerate(classes)}

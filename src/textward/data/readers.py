@@ -7,14 +7,14 @@ from typing import Any
 
 from textward.data.delimited import read_delimited
 from textward.data.json_rows import read_json
-from textward.data.table import Layout, Table
+from textward.data.table import Layout, RawTable
 from textward.data.text_files import Lines, kind_of, text_lines
 from textward.errors import TextwardError, first_line
 
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
 
-def read_table(path: Path, layout: Layout, plain_lines: bool = False) -> Table:
+def read_table(path: Path, layout: Layout, plain_lines: bool = False) -> RawTable:
     """With `plain_lines`, a .txt has a text on each line, and no header."""
     if path.is_dir():
         return _read_folders(path, layout)
@@ -28,16 +28,16 @@ def read_table(path: Path, layout: Layout, plain_lines: bool = False) -> Table:
     if kind in (".jsonl", ".ndjson", ".json"):
         return read_json(path, lines)
     if kind == ".txt" and next(filter(str.strip, lines()), "").lstrip().startswith("__label__"):
-        return Table(str(path), ["label", "text"], _fasttext_rows(path, lines), "Line", typed=False)
+        return RawTable(str(path), ["label", "text"], _fasttext_rows(path, lines), "Line", typed=False)
     if kind == ".txt" and plain_lines:
         rows = ((number, [line.strip(" \t\n")]) for number, line in enumerate(lines(), 1))
-        return Table(str(path), ["text"], rows, "Line", typed=False)
+        return RawTable(str(path), ["text"], rows, "Line", typed=False)
     if kind in (".csv", ".tsv", ".txt"):
         return read_delimited(path, lines, layout)
     raise TextwardError(f"Cannot read {path}. Save it as .csv, .tsv, .json, .jsonl, .parquet or .xlsx.")
 
 
-def read_parquet(path: Path, where: str) -> Table:
+def read_parquet(path: Path, where: str) -> RawTable:
     import pyarrow
     from pyarrow import parquet
 
@@ -52,10 +52,10 @@ def read_parquet(path: Path, where: str) -> Table:
             raise TextwardError(f"{path} is damaged ({first_line(error)}). Copy it again.") from error
 
     found = rows()
-    return Table(where, next(found), enumerate(found, 1))
+    return RawTable(where, next(found), enumerate(found, 1))
 
 
-def _read_workbook(path: Path, layout: Layout) -> Table:
+def _read_workbook(path: Path, layout: Layout) -> RawTable:
     from python_calamine import CalamineError, CalamineWorkbook
 
     tables = {}
@@ -84,11 +84,11 @@ def _fasttext_rows(path: Path, lines: Lines) -> Iterator[tuple[int, list[str]]]:
         yield number, ["".join(labels), _FASTTEXT_LABEL.sub("", line).strip(" \t\n")]
 
 
-def _read_folders(path: Path, layout: Layout) -> Table:
+def _read_folders(path: Path, layout: Layout) -> RawTable:
     """A folder for each class, with a .txt for each text."""
     files = [file for file in sorted(path.glob("[!.]*/**/[!.]*")) if kind_of(file) == ".txt"]
     if not files:
         raise TextwardError(f"{path} is a folder, so it needs a folder of .txt files for each class. Or name a file.")
     names = [file.relative_to(path) for file in files]
     rows: Any = ((name, [str(name), "".join(text_lines(path / name, layout)()), name.parts[0]]) for name in names)
-    return Table(str(path), ["file", "text", "label"], rows, "File")
+    return RawTable(str(path), ["file", "text", "label"], rows, "File")

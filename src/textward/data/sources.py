@@ -17,11 +17,11 @@ from pydantic import FiniteFloat
 
 from textward.data.columns import Columns, read_texts, tidy
 from textward.data.corpus import Corpus
-from textward.data.examples import Examples
+from textward.data.labelled_rows import LabelledRows
 from textward.data.labels import class_numbers, cut_off, infer_classes, same_names
 from textward.data.readers import read_parquet
 from textward.data.split import Split, held_out, training_order
-from textward.data.table import Table
+from textward.data.table import RawTable
 from textward.errors import TextwardError, first_line, unknown
 from textward.settings import Count, Natural, PositiveShare
 
@@ -44,7 +44,7 @@ def preset(name: str) -> dict[str, Any]:
 class Copy:
     """One copy of a data set, as it was read."""
 
-    splits: dict[str, Examples]
+    splits: dict[str, LabelledRows]
     source: str
     values: dict[str, str] | None = None  # the class for each label, where they differ
     origins: dict[str, str] = field(default_factory=dict)
@@ -119,7 +119,7 @@ class DataSource:
                     origins[part] = CARVED
         return Corpus({name: splits[name] for name in SPLITS if name in splits}, classes, copy.source, origins)
 
-    def _classes(self, found: dict[str, Examples], copy: Copy) -> tuple[str, ...]:
+    def _classes(self, found: dict[str, LabelledRows], copy: Copy) -> tuple[str, ...]:
         if self.labels:
             return tuple(map(str, self.labels))
         if self.label_cutoff is not None and not copy.values:
@@ -129,7 +129,7 @@ class DataSource:
         first = next(split for split in SPLITS if split in found)
         return tuple(infer_classes(found[first], training=first == "train"))
 
-    def _divide(self, labels: np.ndarray, examples: Examples, present: Collection[str]) -> dict[str, np.ndarray]:
+    def _divide(self, labels: np.ndarray, examples: LabelledRows, present: Collection[str]) -> dict[str, np.ndarray]:
         """The training rows that go to each split that the data lacks, and those that are left to train on."""
         rows, keys = np.arange(len(labels)), np.asarray(examples.keys)
         parts = {}
@@ -168,22 +168,22 @@ class DataSource:
             if not embedded.exists():
                 raise TextwardError(f"The package does not embed {self.name}. Use data.source=auto.")
             stored = json.loads(lzma.decompress(embedded.read_bytes()))
-            tables = {split: Table.from_columns(self._where(split), columns) for split, columns in stored.items()}
-            return Copy({split: Examples.read(table, Columns()) for split, table in tables.items()}, "embedded")
+            tables = {split: RawTable.from_columns(self._where(split), columns) for split, columns in stored.items()}
+            return Copy({split: LabelledRows.read(table, Columns()) for split, table in tables.items()}, "embedded")
         return self._read_hub()
 
     def _where(self, split: str) -> str:
         return f"the {split} split of {self.name}"
 
-    def _examples(self, split: str, open_table: Callable[[], Table], columns: Columns) -> Examples:
+    def _examples(self, split: str, open_table: Callable[[], RawTable], columns: Columns) -> LabelledRows:
         """Where only some training rows are wanted, their texts wait until those are known."""
         later = split == "train" and self.train_size is not None
-        return Examples.read(open_table(), columns, open_table if later else None)
+        return LabelledRows.read(open_table(), columns, open_table if later else None)
 
     def _read_files(self) -> Copy:
         columns = Columns(self.text_column, self.label_column)
         splits = {
-            split: Examples.read(columns.open(path, self.encoding, self.sheet), columns)
+            split: LabelledRows.read(columns.open(path, self.encoding, self.sheet), columns)
             for split, path in self.files.items()
         }
         return Copy(splits, ", ".join(path.name for path in self.files.values()), self.label_values)
@@ -233,6 +233,6 @@ class DataSource:
         return Copy(splits, f"Hugging Face Hub, {self.hub_id}", values, origins)
 
 
-def _hub_table(split: Any, where: str) -> Table:
+def _hub_table(split: Any, where: str) -> RawTable:
     rows = (row for batch in split.iter(4096) for row in zip(*batch.values(), strict=True))
-    return Table(where, list(split.features), enumerate(rows, 1))
+    return RawTable(where, list(split.features), enumerate(rows, 1))

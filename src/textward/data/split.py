@@ -1,10 +1,10 @@
 """Labelled texts, and seeded, stratified samples of them."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,13 +12,23 @@ from textward.errors import TextwardError
 from textward.storage import digest
 
 
+class Example(NamedTuple):
+    text: str
+    label: int
+
+
 @dataclass(frozen=True)
 class Split:
+    """Examples, kept by column, since models take a list of texts."""
+
     texts: list[str]
     labels: list[int]
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def __iter__(self) -> Iterator[Example]:
+        return map(Example, self.texts, self.labels)
 
     def __add__(self, other: "Split") -> "Split":
         return Split(self.texts + other.texts, self.labels + other.labels)

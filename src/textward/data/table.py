@@ -14,7 +14,7 @@ TOP_ROWS = 50  # how far down the header may be
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     where: str  # what messages call it
     header: Cells
     rows: Rows
@@ -27,7 +27,7 @@ class Table:
         return filled_width(self.header)
 
     @classmethod
-    def from_columns(cls, where: str, columns: dict[str, list[Any]]) -> "Table":
+    def from_columns(cls, where: str, columns: dict[str, list[Any]]) -> "RawTable":
         return cls(where, list(columns), enumerate(zip(*columns.values(), strict=True), 1))
 
 
@@ -50,7 +50,7 @@ class Layout:
             widest_above = max(widest_above, filled_width(cells))
         return None
 
-    def table(self, where: str, rows: Rows, unit: str) -> Table:
+    def table(self, where: str, rows: Rows, unit: str) -> RawTable:
         """The rows below the header. Where no row passes as one, the first stands in, for messages to quote."""
         filled = ((number, cells) for number, cells in rows if any(str(cell).strip() for cell in cells))
         top = list(islice(filled, TOP_ROWS))
@@ -59,9 +59,9 @@ class Layout:
         place = self.header_place([cells for _, cells in top])
         if place is None and self.headerless:
             positions = [str(position) for position in range(len(top[0][1]))]
-            return Table(where, positions, chain(top, filled), unit, typed=False)
+            return RawTable(where, positions, chain(top, filled), unit, typed=False)
         (_, header), *below = top[place:]
-        return Table(where, header, chain(below, filled), unit, typed=False)
+        return RawTable(where, header, chain(below, filled), unit, typed=False)
 
 
 def filled_width(cells: Cells) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from textward.attacks import Attack
 from textward.defenses.base import Defense
 from textward.defenses.pool import Pool
-from textward.settings import Count, Positive, Spec
+from textward.settings import Count, Positive, Selection
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +20,7 @@ class A2T(Defense):
 
     name = "a2t"
 
-    attack: Spec = "a2t"
+    attack: Selection = "a2t"
     extra: Positive = 0.2
     clean_epochs: Count = 1
 

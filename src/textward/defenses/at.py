@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from textward.attacks import Attack
 from textward.defenses.base import Defense
 from textward.defenses.pool import Pool
-from textward.settings import Positive, PositiveShare, Spec
+from textward.settings import Positive, PositiveShare, Selection
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +20,7 @@ class AT(Defense):
 
     name = "at"
 
-    attack: Spec = "pwws"
+    attack: Selection = "pwws"
     extra: Positive = 0.1
     max_rate: PositiveShare = 0.25
 

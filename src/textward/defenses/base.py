@@ -20,6 +20,7 @@ class Defense(Method):
             Without it, a defended run trains one.
     """
 
+    folders = ("textward.defenses",)
     monitor: ClassVar[str] = "val/accuracy"  # what chooses the checkpoint, unless the user says
     model_defaults: ClassVar[Mapping[str, Any]] = {}  # for those models that have these settings
 

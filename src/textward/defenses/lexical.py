@@ -2,13 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
-from textward.attacks import Attack
-from textward.attacks.candidates import Nearest, Source
 from textward.defenses.base import Defense
 from textward.lexicons import WordNet
 from textward.models.neural import NeuralClassifier
@@ -17,6 +15,8 @@ from textward.models.vocabulary import Vocabulary
 from textward.text import text_random
 from textward.text.privacy import shared_counts
 from textward.text.scanner import fold, is_word
+from textward.threats import Threat
+from textward.threats.sources import MIN_COSINE, named_sources
 
 Name = Literal["wordnet", "counterfitted", "typos"]
 
@@ -36,41 +36,30 @@ class LexicalDefense(Defense):
     """
 
     abstract = True
-    min_cosine: ClassVar[float] = 0.5  # of a neighbour, where the lexicon has similarities
+    min_cosine: ClassVar[float] = MIN_COSINE  # of a neighbour, where the lexicon has similarities
 
     candidates: Name | Sequence[Name] | None = None
     lexicon: Path | None = None
 
     @cached_property
-    def _attack(self) -> Attack:
-        return Attack(candidates=self.candidates, lexicon=self.lexicon)
-
-    @cached_property
-    def _sources(self) -> list[Source]:
-        return [
-            replace(source, min_cosine=self.min_cosine) if isinstance(source, Nearest) else source
-            for source in self._attack.sources
-        ]
+    def threat(self) -> Threat:
+        """That of an attack with the same settings."""
+        return Threat(tuple(named_sources(self.candidates, self.lexicon, min_cosine=self.min_cosine)))
 
     def identity(self) -> dict[str, Any]:
-        return self.describe() | {"lexicon": None, "lexicon_name": self._attack.lexicon_name}
-
-    def substitutes(self, word: str) -> list[str]:
-        """What an attack with the same settings would try in a word's place."""
-        rng, sources = text_random(word, "defense"), self._sources
-        return list(dict.fromkeys(new for s in sources if s.covers(word) for new in s.words(word, rng)))
+        return self.describe() | {"lexicon": None, "lexicon_name": self.threat.name}
 
     def closest(self, word: str, counts: Counter[str]) -> list[str]:
         """A folded word's substitutes, nearest first. WordNet has no distances, so there the commonest come first."""
-        found = list(filter(is_word, self.substitutes(word)))
-        return sorted(found, key=lambda other: -counts[other]) if self._attack.lexicon_name == WordNet.name else found
+        found = list(filter(is_word, self.threat.substitutes(word)))
+        return sorted(found, key=lambda other: -counts[other]) if self.threat.name == WordNet.name else found
 
     def with_synonyms(self, model: NeuralClassifier) -> NeuralClassifier:
         """A word-level model that also knows its words' synonyms. Unknown to it, each would erase a word."""
         network, vocabulary = model.network, model.tokenizer
         if not (isinstance(network, RecurrentNetwork) and isinstance(vocabulary, Vocabulary)):
             return model
-        rng, sources = text_random("", "defense"), [s for s in self._sources if s.name != "typos"]
+        rng, sources = text_random("", "defense"), [s for s in self.threat.sources if s.name != "typos"]
         found = {fold(new) for word in filter(is_word, vocabulary.words) for s in sources for new in s.words(word, rng)}
         new = sorted(filter(is_word, found - vocabulary.ids.keys()))
         network.add_words(len(new))

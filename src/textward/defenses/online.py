@@ -46,7 +46,7 @@ class Online(LexicalDefense):
     def objective(self, model: NeuralClassifier, texts: Sequence[str]) -> Objective:
         ids = model.network.embedding.num_embeddings
         words = filter(is_word, dict.fromkeys(token for text in texts for token in tokens(text)))
-        return _Tied(model.network, self, SwapTable(model.tokenizer, ids, words, self.substitutes))
+        return _Tied(model.network, self, SwapTable(model.tokenizer, ids, words, self.threat.substitutes))
 
 
 @dataclass

@@ -44,8 +44,7 @@ class Pool:
             results = run_attack(
                 victim,
                 self.attack,
-                batch.texts,
-                batch.labels,
+                batch,
                 seed=seed,
                 log=folder / f"from-{tried}.jsonl" if folder else None,
                 progress=f"Pool by {self.attack.name}, {len(texts):,} of {wanted:,} so far",
@@ -59,5 +58,7 @@ class Pool:
     def for_epoch(self, model: Classifier, epoch: int, train: Split, seed: int, folder: Path | None = None) -> Split:
         """Clean texts make up any shortfall, so that epochs are of one length, as the learning rate's plan needs."""
         seed += 1000 * epoch
-        attacked = self.build(model, train, seed, folder) if epoch >= (self.fresh_from or 0) else Split([], [])
+        attacked = Split([], [])
+        if epoch >= (self.fresh_from or 0):
+            attacked = self.build(model, train, seed, folder / f"pool-{epoch}" if folder else None)
         return attacked + train.take(islice(cycle(train.order(seed)), self.wanted(train) - len(attacked)))

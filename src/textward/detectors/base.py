@@ -37,6 +37,7 @@ class Detector(Method):
             A number is the threshold itself.
     """
 
+    folders = ("textward.detectors",)
     supplied = ("model",)
     learns: ClassVar[bool] = False  # whether it must see training texts before it can score
     calibration_texts: ClassVar[int] = 2000  # how many clean texts an evaluation spends on its threshold
@@ -62,7 +63,7 @@ class Detector(Method):
 
     def tune(self, clean: list[str], adversarial: list[str] | None, progress: str | None) -> np.ndarray:
         """Adjust to held-out texts, if this detector does, and return the clean ones' scores."""
-        return self.score(clean, progress)
+        return self.score_on_ranks(clean, progress)
 
     def memory(self) -> dict[str, Any]:
         """What it has learned, as tensors and plain containers."""
@@ -84,13 +85,13 @@ class Detector(Method):
             raise TextwardError(f"The {self.name} detector has not seen any clean text yet. Call fit first.")
         return self.in_batches(as_texts(texts), self.inspect_batch, progress)
 
-    def in_batches(self, texts: list[str], work: Callable[[list[str]], list[T]], progress: str | None) -> list[T]:
+    def in_batches(self, texts: Sequence[str], work: Callable[[list[str]], list[T]], progress: str | None) -> list[T]:
         found: dict[int, T] = {}
         order = sorted(range(len(texts)), key=lambda row: len(texts[row]))
         with self.model.session(), progress_bar(progress, len(texts)) as bar:
-            for start in range(0, len(texts), step := _TEXTS_AT_ONCE * ranks.count()):
-                rows = order[start : start + step]
-                findings = ranks.shared(rows, lambda own: work([texts[row] for row in own]))
+            for start in range(0, len(texts), _TEXTS_AT_ONCE):
+                rows = order[start : start + _TEXTS_AT_ONCE]
+                findings = work([texts[row] for row in rows])
                 found.update(zip(rows, findings, strict=True))
                 bar.update(len(rows))
         return [found[row] for row in range(len(texts))]
@@ -98,6 +99,10 @@ class Detector(Method):
     def score(self, texts: Iterable[str], progress: str | None = None) -> np.ndarray:
         """A score a text; higher means more suspicious."""
         return np.array([finding.score for finding in self.inspect(texts, progress)], float)
+
+    def score_on_ranks(self, texts: Sequence[str], progress: str | None = None) -> np.ndarray:
+        """`score`, with the texts shared among the ranks. Every rank must call it."""
+        return np.array(ranks.shared(texts, lambda own: self.score(own, progress)), float)
 
     def fit(
         self,

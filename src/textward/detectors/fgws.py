@@ -51,7 +51,7 @@ class FGWS(Detector):
 
         if adversarial and self.rare is None:
             self._limit = max(dict.fromkeys(map(self._counts.frequency_at, _PERCENTILES)), key=caught)
-        return self.score(clean, progress)
+        return super().tune(clean, adversarial, progress)
 
     def _swaps(self, words: list[str]) -> list[Swap]:
         swaps, frequencies = [], self._counts.frequency(hashes(words))

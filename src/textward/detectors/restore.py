@@ -1,5 +1,6 @@
 """Our detector: undo the words that do not fit, and see what is left of the prediction."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
@@ -7,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from textward import ranks
 from textward.data import Split
 from textward.detectors.base import Detector, Finding
 from textward.lexicons import typos, wordnet
 from textward.lexicons.counts import WordCounts, hashes, padded_hashes, raw_hashes
 from textward.models import View
 from textward.models.classifier import GainQuery
+from textward.models.decision import TopClass
 from textward.text import Swap, Swaps
 from textward.text.scanner import fold, match_case
 
@@ -40,17 +43,9 @@ def _is_english(word: str) -> bool:
     return word in wordnet().stop_words or bool(wordnet().lemmas(word))
 
 
-def _margins(log_proba: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """The log-odds of a class in each row."""
-    own = np.arange(log_proba.shape[1]) == classes[:, None]
-    return log_proba[own] - np.logaddexp.reduce(np.where(own, -np.inf, log_proba), axis=1)
-
-
 def _support(evidence: list[np.ndarray], classes: np.ndarray) -> np.ndarray:
     """For each text, how far the evidence for a class exceeds that for any other."""
-    table = np.array(evidence)
-    own = np.arange(table.shape[1]) == classes[:, None]
-    return table[own] - np.where(own, -np.inf, table).max(1)
+    return TopClass().lead(np.array(evidence), classes)
 
 
 def _strongest(options: list[Swap], merits: np.ndarray) -> Swaps:
@@ -129,7 +124,7 @@ class Restore(Detector):
         """Texts x signals, and the restorations that name each text's suspect words."""
         readings = list(map(self._read, texts))
         log_proba = self.model.log_proba([self.model.encode_variants(reading.view, [()])[0] for reading in readings])
-        predicted = log_proba.argmax(1)
+        predicted = self.model.decision.classes(log_proba)
         rounds = [[_strongest(reading.options, reading.gains) for reading in readings]]
         if self.model.has_gradients:
             rows = [row for row, reading in enumerate(readings) if reading.options]
@@ -142,10 +137,11 @@ class Restore(Detector):
             for made in rounds
             for r, swaps in zip(readings, made, strict=True)
         ]
-        left = _margins(self.model.log_proba(inputs), np.tile(predicted, len(rounds))).reshape(len(rounds), -1).mean(0)
+        margins = self.model.decision.margin(self.model.log_proba(inputs), np.tile(predicted, len(rounds)))
+        left = margins.reshape(len(rounds), -1).mean(0)
         signals = [
             -left,
-            _margins(log_proba, predicted) - left,
+            self.model.decision.margin(log_proba, predicted) - left,
             -_support([reading.pair_evidence for reading in readings], predicted),
             [reading.surprise for reading in readings],
             -_support([reading.word_evidence for reading in readings], predicted),
@@ -165,7 +161,10 @@ class Restore(Detector):
         ]
 
     def tune(self, clean: list[str], adversarial: list[str] | None, progress: str | None) -> np.ndarray:
-        signals = np.array(self.in_batches(clean, lambda texts: list(self._signals(texts)[0]), progress))
+        def signals_of(texts: Sequence[str]) -> list[np.ndarray]:
+            return self.in_batches(texts, lambda batch: list(self._signals(batch)[0]), progress)
+
+        signals = np.array(ranks.shared(clean, signals_of))
         self._centre, self._scale = signals.mean(0), np.where(signals.std(0) > 1e-6, signals.std(0), 1.0)
         return self._combined(signals)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from textward.detectors.base import Detector
@@ -31,21 +32,19 @@ def storable(detector: Detector) -> bool:
     return isinstance(detector.model, NeuralClassifier) and Detector.built_in().get(detector.name) is type(detector)
 
 
-def store(detector: Detector) -> None:
-    """Put a fitted detector among its model's extras, which the model's next checkpoint will hold."""
-    model = detector.model
-    if not (storable(detector) and isinstance(model, NeuralClassifier)):
-        raise TextwardError(
-            "Only textward's own detectors can be saved, and only with a model that is not a black box."
-        )
-    if detector.threshold is None:
-        raise TextwardError("The detector has no threshold yet. Call fit first.")
-    model.extras.setdefault("detectors", {})[detector.name] = {
-        "format_version": FORMAT_VERSION,
-        "weights": model.weights_digest(),
-        "settings": json.loads(json.dumps(detector.settings(), default=str)),
-        **detector.state(),
+def store(model: NeuralClassifier, detectors: Sequence[Detector]) -> None:
+    """Put fitted detectors among the extras that the model's next checkpoint will hold, ahead of any others."""
+    states = {
+        detector.name: {
+            "format_version": FORMAT_VERSION,
+            "weights": model.weights_digest(),
+            "settings": json.loads(json.dumps(detector.settings(), default=str)),
+            **detector.state(),
+        }
+        for detector in detectors
     }
+    earlier = model.extras.get("detectors", {})
+    model.extras["detectors"] = states | {name: state for name, state in earlier.items() if name not in states}
 
 
 def stored(model: Any, name: str | None = None) -> Detector:

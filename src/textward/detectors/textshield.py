@@ -12,7 +12,7 @@ from textward.detectors.base import Detector, Finding
 from textward.detectors.importance import confidence_lost
 from textward.detectors.tuning import Tuned, passages
 from textward.errors import TextwardError
-from textward.settings import Count, Natural, Positive, Spec
+from textward.settings import Count, Natural, Positive, Selection
 from textward.text import Document
 from textward.text.scanner import fold
 
@@ -37,7 +37,7 @@ class TextShield(Detector):
 
     base: str = "google-t5/t5-small"
     samples: Count = 10_000
-    attack: Spec | None = None
+    attack: Selection | None = None
     epochs: Count = 1
     learning_rate: Positive = 3e-4
     seed: Natural = 0
@@ -49,7 +49,7 @@ class TextShield(Detector):
             training.sample(self.samples, self.seed),
         )
         pairs: list[tuple[str, str]] = []
-        for result in run_attack(self.model, attack, sample.texts, sample.labels, seed=self.seed, progress=progress):
+        for result in run_attack(self.model, attack, sample, seed=self.seed, progress=progress):
             for start, end in passages(self.model.view(result.original).document, result.words):
                 clean = attacked = result.original[start:end]
                 for edit in reversed([edit for edit in result.edits if start <= edit.start < end]):

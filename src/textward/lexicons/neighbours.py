@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from textward import ranks
 from textward.errors import TextwardError, first_line
 from textward.lexicons.vectors import read_vectors
 from textward.storage import file_digest, replacing
@@ -79,7 +78,7 @@ def _download(url: str, path: Path) -> None:
     contents = archive.getvalue()
     if hashlib.sha1(b"blob %d\0" % len(contents) + contents).hexdigest() != BLOB_ID:
         raise ValueError("the reply was another file")
-    with ranks.together(False), replacing(path) as scratch:
+    with replacing(path) as scratch:
         scratch.write_bytes(zipfile.ZipFile(archive).read(path.name))
 
 

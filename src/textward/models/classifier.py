@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from textward import ranks
 from textward.errors import TextwardError
+from textward.models.decision import Decision, TopClass
 from textward.progress import progress_bar
 from textward.text import Document, Swap, Swaps, as_texts
 
@@ -53,6 +53,7 @@ class Classifier(ABC):
     """
 
     labels: tuple[str, ...]
+    decision: Decision = TopClass()
     has_gradients = False
     cheap = False  # whether a query costs less than checking a constraint
     unknown_token = "[UNK]"
@@ -107,7 +108,7 @@ class Classifier(ABC):
         with self.session(), progress_bar(progress, len(texts)) as bar:
             for start in range(0, len(texts), _TEXTS_AT_ONCE):
                 rows = order[start : start + _TEXTS_AT_ONCE]
-                scores[rows] = ranks.shared([texts[row] for row in rows], lambda own: self.log_proba(self.encode(own)))
+                scores[rows] = self.log_proba(self.encode([texts[row] for row in rows]))
                 bar.update(len(rows))
         return scores
 
@@ -117,4 +118,4 @@ class Classifier(ABC):
 
     def predict(self, texts: Iterable[str], progress: str | None = None) -> np.ndarray:
         """Class numbers, which index `labels`."""
-        return self.predict_log_proba(texts, progress).argmax(1)
+        return self.decision.classes(self.predict_log_proba(texts, progress))

@@ -21,6 +21,7 @@ T = TypeVar("T")
 Span = tuple[int, int]
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MASKED_LM = "google-bert/bert-base-uncased"
 
 
 def pieces_in(offsets: Sequence[Span], span: Span) -> list[int]:

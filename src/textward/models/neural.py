@@ -124,7 +124,7 @@ class NeuralClassifier(Classifier):
         @torch.no_grad()
         def read(batch: list[int], ids: torch.Tensor, lengths: torch.Tensor) -> tuple[torch.Tensor, ...]:
             seen.states = []
-            predictions = self.network(ids, lengths).argmax(1)
+            logits = self.network(ids, lengths)
             if len(seen.states) > 1 and len(batch) > 1:  # the network took the rows in groups, so their order is lost
                 rows = [read([row], ids[[place]], lengths[[place]]) for place, row in enumerate(batch)]
                 return tuple(map(torch.cat, zip(*rows, strict=True)))
@@ -132,12 +132,13 @@ class NeuralClassifier(Classifier):
             if states.ndim == 3:  # a decoder scores every token, and keeps the last
                 states = states[torch.arange(len(states)), lengths.repeat(len(states) // len(batch)) - 1]
             states = states.view(-1, len(batch), states.shape[1]).mean(0)  # over the members of an ensemble
-            return torch.tensor(batch), states.float(), predictions
+            return torch.tensor(batch), states.float(), logits
 
         heads = [part for part in self.network.modules() if isinstance(part, Head)]
         with heads[-1].register_forward_pre_hook(lambda _, given: seen.states.append(given[0])):
-            rows, states, predictions = map(torch.cat, zip(*self._run(inputs, read), strict=True))
-        return states.cpu()[rows.argsort()].numpy(), predictions.cpu()[rows.argsort()].numpy()
+            rows, states, logits = map(torch.cat, zip(*self._run(inputs, read), strict=True))
+        order = rows.argsort()
+        return states.cpu()[order].numpy(), self.decision.classes(logits.log_softmax(1).cpu()[order].numpy())
 
     def gains(self, queries: Sequence[GainQuery]) -> list[np.ndarray]:
         rows, owners = zip(*(self.tokenizer.align(query.view, query.swaps) for query in queries), strict=True)

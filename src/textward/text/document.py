@@ -20,13 +20,26 @@ TOO_LONG = f"has over {MAX_CHARACTERS:,} characters, which is the limit. Split o
 
 @dataclass(frozen=True)
 class Edit:
-    """Word number `index`, which is `original[start:end]`, changed from `old` to `new`."""
+    """The span `original[start:end]`, changed from `old` to `new`. Either may be empty, or hold several words.
+
+    `index` is that of the word in which, or after which, the span begins.
+    """
 
     index: int
     start: int
     end: int
     old: str
     new: str
+
+
+def apply_edits(original: str, edits: Iterable[Edit]) -> str:
+    """The text after `edits`, which are in order and do not overlap."""
+    pieces: list[str] = []
+    kept_from = 0
+    for edit in edits:
+        pieces += (original[kept_from : edit.start], edit.new)
+        kept_from = edit.end
+    return "".join(pieces) + original[kept_from:]
 
 
 class Document:

@@ -2,7 +2,7 @@
 
 import pkgutil
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -10,13 +10,16 @@ from typing import Any
 import numpy as np
 import torch
 
-from textward.attacks.base import Attack, edit_budget
+from textward.attacks.attempt import succeeded, unchanged
+from textward.attacks.base import Attack
 from textward.attacks.goal import Goal
 from textward.attacks.results import AttackResult, Outcome
+from textward.data import Example
 from textward.errors import TextwardError, first_line, unknown
 from textward.models import Classifier
 from textward.text import text_random
 from textward.text.alignment import edits_between
+from textward.threats.threat import edit_budget
 
 
 @contextmanager
@@ -84,39 +87,33 @@ def _build(name: str, model: Classifier, budget: int | None) -> tuple[Any, _Goal
 
 
 def run_recipe(
-    attack: Attack, name: str, model: Classifier, rows: Sequence[tuple[int, str, int]], seed: int
+    attack: Attack, name: str, model: Classifier, examples: Mapping[int, Example], seed: int
 ) -> Iterator[AttackResult]:
-    if not rows:
+    if not examples:
         return
     theirs, goal, cap = _build(name, model, attack.budget)
 
-    def attempt(start: AttackResult) -> AttackResult:
+    def search(start: AttackResult) -> AttackResult:
         with own_randomness(text_random(start.original, "attack", seed).getrandbits(32)):
             found = theirs.attack(start.original, start.label)
-        text, queries = found.perturbed_result.attacked_text.text, found.num_queries
-        [final], edits = model.predict_log_proba([text]), edits_between(start.original, text)
+        text = found.perturbed_result.attacked_text.text
+        result = replace(start, queries=found.num_queries)
+        [final] = model.predict_log_proba([text])
+        edits = edits_between(start.original, text)
         if not goal.goal.judge(final[None]).met[0] or (attack.max_rate and len(edits) > cap.edits):
-            spent = attack.budget is not None and queries >= attack.budget
-            return replace(start, outcome=Outcome.OUT_OF_BUDGET if spent else Outcome.FAILURE, queries=queries)
-        figures: dict[str, Any] = {
-            "prediction": int(final.argmax()),
-            "label_probability": float(np.exp(final[start.label])),
-        }
-        return replace(start, outcome=Outcome.SUCCESS, text=text, edits=edits, queries=queries, **figures)
+            spent = attack.budget is not None and result.queries >= attack.budget
+            return replace(result, outcome=Outcome.OUT_OF_BUDGET if spent else Outcome.FAILURE)
+        return succeeded(result, goal.goal, edits, final)
 
-    for index, text, label in rows:
-        [clean], words = model.predict_log_proba([text]), model.view(text).visible
-        chance, prediction = float(np.exp(clean[label])), int(clean.argmax())
-        outcome = Outcome.UNATTACKABLE if prediction == label else Outcome.MISCLASSIFIED
-        result = AttackResult(index, outcome, text, text, (), label, prediction, chance, words, 1, None, chance)
-        goal.goal, cap.edits = (
-            attack.goal(model, label),
-            edit_budget(attack.max_rate, words) if attack.max_rate else len(text),
-        )
-        result = replace(result, target_class=goal.goal.wanted)
-        if prediction == label != goal.goal.wanted and words:
+    for index, example in examples.items():
+        [clean] = model.predict_log_proba([example.text])
+        words = model.view(example.text).visible
+        goal.goal = attack.goal(model, example.label)
+        cap.edits = edit_budget(attack.max_rate, words) if attack.max_rate else len(example.text)
+        result = unchanged(index, example, goal.goal, clean, words)
+        if result.outcome is not Outcome.MISCLASSIFIED and result.counts and words:
             try:
-                result = attempt(result)
+                result = search(result)
             except TextwardError:
                 raise
             except Exception as error:  # one text must not lose the others' results

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 from textward.attacks.base import Attack
-from textward.attacks.candidates import Source
-from textward.attacks.constraints import Constraint, Fluent
 from textward.attacks.queries import Search, Target
 from textward.attacks.searches import greedy
 from textward.settings import Positive, PositiveShare
+from textward.threats.constraints import Constraint, Fluent
+from textward.threats.sources import Source
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import ClassVar, Literal
 
 import numpy as np
 
-from textward.attacks.context import BLOCK, Asking, Context
 from textward.lexicons import wordnet
 from textward.lexicons.tagging import UNIVERSAL, tag_in_place
 from textward.models.helpers import LanguageModel, SentenceEncoder
 from textward.text import Swap, Swaps
 from textward.text.scanner import fold
+from textward.threats.context import BLOCK, Asking, Context
 
 WINDOW = 15  # words around a change
 # How much further apart MiniLM puts two texts than the Universal Sentence Encoder: benchmarks/similarity_threshold.py.
@@ -67,6 +68,7 @@ _FORMS = {
 }
 
 
+@dataclass(frozen=True)
 class SameForm(Constraint):
     """The tagger must give both words one tag, and WordNet must know both in that form.
 
@@ -100,9 +102,8 @@ class Fluent(Constraint):
             (text, tuple((spans[index % BLOCK], tuple(words)) for index, words in places.items()))
             for (text, spans), places in zip(map(context.block, wanted), wanted.values(), strict=True)
         ]
-        for places, reply in zip(
-            wanted.values(), (yield from context.ask(LanguageModel, self.model, items)), strict=True
-        ):
+        replies = yield from context.ask(LanguageModel, self.model, items)
+        for places, reply in zip(wanted.values(), replies, strict=True):
             for (index, words), values in zip(places.items(), reply, strict=True):
                 drops.update(((index, word), -value) for word, value in zip(words, values, strict=True))
         return [all(drops[swap] < self.max_drop for swap in swaps) for swaps in variants]
@@ -119,14 +120,10 @@ class FewCharacters(Constraint):
     def allows(self, context: Context, variants: Sequence[Swaps]) -> Asking[Sequence[bool]]:
         yield from ()
 
-        def shared(old: str, new: str) -> int:
-            return next(
-                (p for p, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), min(len(old), len(new))
-            )
-
         def changed(old: str, new: str) -> int:
-            head = shared(old, new)
-            return max(len(old), len(new)) - head - shared(old[head:][::-1], new[head:][::-1])
+            head = len(commonprefix([old, new]))  # noqa: RUF071 (these are words, not paths)
+            tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))  # noqa: RUF071
+            return max(len(old), len(new)) - head - tail
 
         words = context.document.words
         return [sum(changed(words[index], new) for index, new in swaps) <= self.most for swaps in variants]
@@ -161,11 +158,13 @@ class Similar(Constraint):
     def cosines(self, context: Context, variants: Sequence[Swaps]) -> Asking[np.ndarray]:
         pairs = [self._pairs(context, swaps) for swaps in variants]
         texts = [text for found in pairs for pair in found for text in pair]
-        vectors = dict(zip(texts, (yield from context.ask(SentenceEncoder, self.encoder, texts)), strict=True))
+        embeddings = yield from context.ask(SentenceEncoder, self.encoder, texts)
+        vectors = dict(zip(texts, embeddings, strict=True))
         return np.array([min((vectors[old] @ vectors[new] for old, new in found), default=1.0) for found in pairs])
 
     def allows(self, context: Context, variants: Sequence[Swaps]) -> Asking[Sequence[bool]]:
-        return ((yield from self.cosines(context, variants)) >= self.threshold).tolist()
+        cosines = yield from self.cosines(context, variants)
+        return (cosines >= self.threshold).tolist()
 
 
 def allowed(constraints: Sequence[Constraint], context: Context, variants: Sequence[Swaps]) -> Asking[list[int]]:

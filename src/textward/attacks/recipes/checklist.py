@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 
 from textward.attacks.base import Attack
-from textward.attacks.candidates import Source
-from textward.attacks.context import BLOCK, Asking, Context
 from textward.attacks.queries import Search, Target
 from textward.attacks.searches import greedy
+from textward.errors import TextwardError
 from textward.models.helpers import EntityTagger
 from textward.text import Swaps
 from textward.text.scanner import fold, is_word, match_case
+from textward.threats.context import BLOCK, Asking, Context
+from textward.threats.sources import Source
 
 _EACH = 3  # replacements for a name, a place or a number
 _CONFIDENT = 0.7
@@ -56,7 +58,8 @@ class _Invariants(Source):
 
     def offer(self, context: Context, indices: Sequence[int], swaps: Swaps) -> Asking[list[Sequence[str]]]:
         blocks = [context.block(number) for number in range(max(indices, default=-1) // BLOCK + 1)]
-        tags = [tag for block in (yield from context.ask(EntityTagger, self.model, blocks)) for tag in block]
+        tagged = yield from context.ask(EntityTagger, self.model, blocks)
+        tags = [tag for block in tagged for tag in block]
         kinds = [tag if confidence >= _CONFIDENT else "O" for tag, confidence in tags] + ["O"]
         return [self._at(context, index, kinds[index], kinds[index + 1]) for index in indices]
 
@@ -73,7 +76,10 @@ class _Invariants(Source):
             pool = [other for other, value in _NUMBERS.items() if value <= 2 * _NUMBERS[key]]
         found = [new for new in map(fold, context.rng.sample(pool, min(_EACH, len(pool)))) if new != key]
         found += filter(None, [_EXPANDED.get(key), self._contraction(context, index)])
-        return [match_case(new, word) for new in found] + [""] * bool(index and self._contraction(context, index - 1))
+        found = [match_case(new, word) for new in found]
+        if index and self._contraction(context, index - 1):  # which takes this word in
+            found.append("")
+        return found
 
     def _contraction(self, context: Context, index: int) -> str | None:
         """Of this word and the next, if the model sees both and more words follow."""
@@ -94,6 +100,8 @@ class CheckList(Attack):
     entity_model: str = "dslim/bert-base-NER"
 
     def own_sources(self) -> list[Source]:
+        if find_spec("faker") is None:
+            raise TextwardError('checklist needs Faker. In the textward folder, run: pip install ".[checklist]"')
         return [_Invariants(self.entity_model)]
 
     def search(self, target: Target) -> Search:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from textward.attacks.base import Attack
-from textward.attacks.candidates import Source
 from textward.attacks.queries import Best, Choice, Claim, Offers, Scores, Search, Target
 from textward.attacks.ties import best
 from textward.settings import Count
 from textward.text import Swaps
+from textward.threats.sources import Source
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,12 @@ class IGA(Attack):
 
     def search(self, target: Target) -> Search:
         offers: dict[tuple[int, str | None], list[str]] = {}
-        original = _Member((), (yield Scores([()])).scores[0], ())
+        answer = yield Scores([()])
+        original = _Member((), answer.scores[0], ())
         members = []
         for index in list(target.candidates)[: self.population]:
-            members.append((yield from self._improved(original, [index], offers)))
+            member = yield from self._improved(original, [index], offers)
+            members.append(member)
         for _ in range(self.generations):
             children = [self._child(target, members) for _ in members[1:]]
             answer = yield Scores([swaps for swaps, _ in children])
@@ -60,7 +62,8 @@ class IGA(Attack):
                 indices = target.candidates if len(swaps) < target.max_edits else dict(swaps)
                 left = {index: count for index in indices if (count := self.max_changes - changes.count(index)) > 0}
                 order = sorted(left, key=lambda index: target.rng.expovariate(left[index]))
-                members.append((yield from self._improved(_Member(swaps, score, changes), order, offers)))
+                member = yield from self._improved(_Member(swaps, score, changes), order, offers)
+                members.append(member)
 
     def _child(self, target: Target, members: list[_Member]) -> tuple[Swaps, tuple[int, ...]]:
         head, tail = target.rng.choices(members, k=2)
@@ -68,10 +71,8 @@ class IGA(Attack):
         swaps = (*(swap for swap in head.swaps if swap[0] < cut), *(swap for swap in tail.swaps if swap[0] >= cut))
         if len(swaps) > target.max_edits:
             return head.swaps, head.changes
-        return swaps, (
-            *(index for index in head.changes if index < cut),
-            *(index for index in tail.changes if index >= cut),
-        )
+        changes = [index for index in head.changes if index < cut] + [index for index in tail.changes if index >= cut]
+        return swaps, tuple(changes)
 
     def _improved(
         self, member: _Member, indices: list[int], offers: dict[Any, list[str]]

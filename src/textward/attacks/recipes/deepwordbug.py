@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from textward.attacks.base import Attack
-from textward.attacks.candidates import Source, Typos
-from textward.attacks.constraints import Constraint, FewCharacters
 from textward.attacks.queries import Search, Target
 from textward.attacks.searches import by_importance
 from textward.settings import Count
+from textward.threats.constraints import Constraint, FewCharacters
+from textward.threats.sources import Source, Typos
 
 
 @dataclass(frozen=True, kw_only=True)

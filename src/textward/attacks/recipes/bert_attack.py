@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 from textward.attacks.base import Attack
-from textward.attacks.candidates import Predicted, Source
-from textward.attacks.constraints import Constraint, NoAntonym, Similar, from_use
 from textward.attacks.queries import Search, Target
 from textward.attacks.searches import by_importance
 from textward.settings import Count, Share
+from textward.threats.constraints import Constraint, NoAntonym, Similar, from_use
+from textward.threats.sources import Predicted, Source
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,14 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from random import Random
+from typing import Literal
 
-from textward.attacks.context import BLOCK, Asking, Context
 from textward.lexicons import WordNet, typos, wordnet
-from textward.lexicons.neighbours import MOST, Neighbours
-from textward.models.helpers import MaskedLM
+from textward.lexicons.neighbours import MOST, Neighbours, neighbours
+from textward.models.helpers import MASKED_LM, MaskedLM
 from textward.text import Swaps
 from textward.text.scanner import fold, match_case
+from textward.threats.context import BLOCK, Asking, Context
+
+SourceName = Literal["wordnet", "counterfitted", "typos", "masked_lm"]
+
+MIN_COSINE = 0.5  # of a neighbour, unless a method has its own
 
 
 def is_stop_word(word: str) -> bool:
@@ -113,3 +119,20 @@ class Predicted(Source):
             [match_case(new, words[index]) for new in offered if new != fold(words[index])]
             for index, offered in zip(indices, found, strict=True)
         ]
+
+
+def named_sources(
+    names: SourceName | Sequence[SourceName] | None,
+    lexicon: Path | None,
+    masked_lm: str = MASKED_LM,
+    min_cosine: float = MIN_COSINE,
+) -> list[Source]:
+    """With no names, WordNet, or the neighbours in `lexicon` if that is given."""
+    makers: dict[str, Callable[[], Source]] = {
+        "wordnet": Synonyms,
+        "counterfitted": lambda: Nearest(neighbours(lexicon), MOST, min_cosine),
+        "typos": Typos,
+        "masked_lm": lambda: Predicted(masked_lm),
+    }
+    names = names or ("counterfitted" if lexicon else "wordnet")
+    return [makers[name]() for name in ([names] if isinstance(names, str) else names)]

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from random import Random
 
 from textward.attacks.base import Attack
-from textward.attacks.candidates import Source, Typos
 from textward.attacks.queries import Search, Target
 from textward.attacks.searches import greedy
 from textward.lexicons import typos
 from textward.settings import Count
+from textward.threats.sources import Source, Typos
 
 
 def _inner_slips(word: str, rng: Random) -> list[str]:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from textward.attacks.base import Attack
-from textward.attacks.candidates import Predicted, Source
-from textward.attacks.constraints import Constraint, SamePartOfSpeech, Similar, from_use
 from textward.attacks.queries import Search, Target
 from textward.attacks.searches import by_importance
 from textward.settings import Share
+from textward.threats.constraints import Constraint, SamePartOfSpeech, Similar, from_use
+from textward.threats.sources import Predicted, Source
 
 
 @dataclass(frozen=True, kw_only=True)

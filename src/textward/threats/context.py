@@ -38,7 +38,8 @@ class Context:
         """No item is asked twice for one text."""
         known = self.memo.setdefault((helper, model, self.fast), {})
         if new := [item for item in dict.fromkeys(items) if item not in known]:
-            known.update(zip(new, (yield Ask(helper, model, new, self.fast)), strict=True))
+            replies = yield Ask(helper, model, new, self.fast)
+            known.update(zip(new, replies, strict=True))
         return [known[item] for item in items]
 
     def passage(self, first: int, stop: int, swaps: Swaps = ()) -> tuple[str, tuple[Span, ...]]:

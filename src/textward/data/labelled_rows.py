@@ -8,24 +8,24 @@ from typing import Self
 
 from textward.data.columns import Columns
 from textward.data.split import text_key
-from textward.data.table import Table
+from textward.data.table import RawTable
 from textward.errors import TextwardError
 
 
 @dataclass(frozen=True)
-class Examples:
+class LabelledRows:
     """Labels as they are written, and texts, which may stay in their source until some are asked for."""
 
-    table: Table
+    table: RawTable
     columns: Columns
-    reopen: Callable[[], Table] | None
+    reopen: Callable[[], RawTable] | None
     numbers: list[int] | array = field(default_factory=list)  # of the rows, in the table
     labels: list[str] = field(default_factory=list)
     keys: array = field(default_factory=lambda: array("q"))  # equal for equal texts
     texts: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, table: Table, columns: Columns, reopen: Callable[[], Table] | None = None) -> Self:
+    def read(cls, table: RawTable, columns: Columns, reopen: Callable[[], RawTable] | None = None) -> Self:
         """Given a way to `reopen` the table, it keeps no text in memory."""
         found = cls(table, columns, reopen, array("q") if reopen else [])
         for number, _, text, label in columns.rows(table):

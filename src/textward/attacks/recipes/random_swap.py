@@ -16,7 +16,9 @@ class RandomSwap(Attack):
     def search(self, target: Target) -> Search:
         swaps: Swaps = ()
         for index in target.rng.sample(list(target.candidates), min(target.max_edits, len(target.candidates))):
-            if choice := (yield Best([(*swaps, (index, target.rng.choice(target.candidates[index])))])):
+            word = target.rng.choice(target.candidates[index])
+            choice = yield Best([(*swaps, (index, word))])
+            if choice:
                 swaps = choice.swaps
                 if choice.met:
                     yield Claim(swaps)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from random import Random
 
 from textward.attacks.base import Attack
-from textward.attacks.candidates import Source, Typos
-from textward.attacks.constraints import Constraint, Similar, from_use
 from textward.attacks.queries import Search, Target
 from textward.attacks.searches import by_importance
 from textward.lexicons import typos
 from textward.settings import Share
+from textward.threats.constraints import Constraint, Similar, from_use
+from textward.threats.sources import Source, Typos
 
 
 def _bugs(word: str, rng: Random) -> list[str]:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from textward.attacks.base import Attack
-from textward.attacks.candidates import Source, Typos
 from textward.attacks.queries import Best, Claim, Gains, Scores, Search, Target
 from textward.attacks.ties import ranking
 from textward.settings import Count, Share
 from textward.text import Swaps
+from textward.threats.sources import Source, Typos
 
 _STRIDES_IN_BUDGET = 4  # a stride spends at most a quarter of the edits left, so tight caps get single steps
 _LAST_LOOK = 4  # widths of swaps to try once every edit is spent; on long texts, all would be slow
@@ -44,7 +44,8 @@ class Guided(Attack):
         def swaps(chosen: dict[int, int]) -> Swaps:
             return tuple(options[option] for option in chosen.values())
 
-        score = (yield Scores([()])).scores[0]
+        original = yield Scores([()])
+        score = original.scores[0]
         while True:
             gains = yield Gains(swaps(made), options)
             # A changed word may change again. That spends no edit, and gains only the difference.
@@ -59,7 +60,8 @@ class Guided(Attack):
             stride = leaders[: min(int(self.stride * needed), room // _STRIDES_IN_BUDGET)]
             for moves in self._attempts(ranked if room else ranked[: self.width * _LAST_LOOK], stride):
                 variants = [made | {options[option][0]: option for option in move} for move in moves]
-                if choice := (yield Best([swaps(variant) for variant in variants], score)):
+                choice = yield Best([swaps(variant) for variant in variants], score)
+                if choice:
                     break
             else:
                 return
