@@ -12,6 +12,8 @@ from lightning import Trainer
 from pyarrow import parquet
 
 import textward
+from textward.attacks import run_attack
+from textward.evaluation.protocol import Audit, Evaluation
 from textward.models.neural import NeuralClassifier
 from textward.models.recurrent import RecurrentNetwork
 from textward.models.vocabulary import Vocabulary
@@ -122,3 +124,11 @@ def save_tiny_transformer(
     torch.manual_seed(0)
     transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
     return folder
+
+
+def attacker(model, attack, split, name, evasion=None):
+    return run_attack(model, attack, split, evasion=evasion)
+
+
+def audit_of(model, split, attack, **settings):
+    return Audit(model, split, [attack], Evaluation(**settings), 0, attacker)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,20 +10,22 @@ from typing import Any
 import torch
 
 from textward.attacks import Attack, AttackResult, run_attack, textattack_csv
-from textward.attacks.adaptive import adaptive
+from textward.attacks.adaptive import Evasion, adaptive
 from textward.attacks.bridge import require_textattack
-from textward.attacks.goal import Watch
 from textward.attacks.log import read_log, write_log
+from textward.data import Split, as_labels
 from textward.detectors import Detector
 from textward.errors import TextwardError, first_line
 from textward.evaluation import quality as qualities
-from textward.evaluation.robustness import summarise
+from textward.evaluation.figures import Json, as_json
+from textward.evaluation.robustness import AttackFigures, summarise
 from textward.models import Classifier, checkpoint, pretrained
 from textward.models.devices import require_supported
 from textward.models.function import FunctionClassifier
 from textward.models.helpers import ENCODER
 from textward.models.neural import NeuralClassifier
 from textward.settings import Component
+from textward.text import as_texts
 
 
 def _is_hub_name(source: str | Path) -> bool:
@@ -101,11 +104,16 @@ def attack(
         chosen = type(recipe)(**recipe.settings() | settings)
     else:
         chosen = Attack.choose_one({"name": recipe, **settings}).make()
+    evasion = None
     if detector is not None:
         if detector.threshold is None:
             raise TextwardError("The detector has no threshold yet. Call fit first.")
-        chosen = adaptive(chosen, Watch(detector.score, detector.threshold, detector.spread))
-    return run_attack(_checked(model), chosen, texts, labels, seed=seed, progress=chosen.name if progress else None)
+        chosen = adaptive(chosen)
+        evasion = Evasion(detector.score, detector.threshold, detector.spread)
+    split = Split(as_texts(texts), as_labels(labels, _checked(model).labels))
+    if len(split.texts) != len(split.labels):
+        raise TextwardError(f"There are {len(split)} texts but {len(split.labels)} labels. Give one label a text.")
+    return run_attack(model, chosen, split, seed=seed, evasion=evasion, progress=chosen.name if progress else None)
 
 
 def read_attacks(path: str | Path) -> list[AttackResult]:
@@ -133,18 +141,28 @@ def quality(
     similarity: bool | str = True,
     acceptability: bool | str = False,
     device: str = "auto",
-) -> dict[str, Any]:
+) -> Json:
     """The success rate, words changed and queries of any results, and the meaning and grammar of their successes.
 
     `similarity` and `acceptability` are each True for the usual model, False to skip it, or a model's name or folder.
     """
-    figures = summarise(results)
+    return as_json(with_quality(summarise(results), results, similarity, acceptability, device))
+
+
+def with_quality(
+    figures: AttackFigures,
+    results: Sequence[AttackResult],
+    similarity: bool | str,
+    acceptability: bool | str,
+    device: str,
+) -> AttackFigures:
     if similarity:
-        figures |= qualities.similarity(results, ENCODER if similarity is True else similarity, _device(device))
+        encoder = ENCODER if similarity is True else similarity
+        figures = replace(figures, meaning=qualities.similarity(results, encoder, _device(device)))
     if acceptability:
         name = qualities.ACCEPTABILITY if acceptability is True else acceptability
         judge = (_hub_judge if _is_hub_name(name) else load)(name, _device(device))
-        figures |= qualities.acceptability(results, judge) | {"acceptability_model": name}
+        figures = replace(figures, grammar=qualities.acceptability(results, judge, name))
     return figures
 
 

@@ -11,6 +11,7 @@ from textward import api
 from textward.detectors import Detector, stored
 from textward.errors import TextwardError
 from textward.models import Classifier, checkpoint
+from textward.models.neural import NeuralClassifier
 from textward.text import as_texts
 
 TEXTS_AT_ONCE = 1024
@@ -52,8 +53,9 @@ class Guard:
             as_texts(texts)
         rest = iter(texts)
         while batch := list(islice(rest, TEXTS_AT_ONCE)):
-            probabilities = np.exp(self.model.predict_log_proba(batch))
-            labels = [(self.model.labels[row.argmax()], float(row.max())) for row in probabilities]
+            log_proba = self.model.predict_log_proba(batch)
+            predicted = zip(log_proba, self.model.decision.classes(log_proba), strict=True)
+            labels = [(self.model.labels[number], float(np.exp(row[number]))) for row, number in predicted]
             if self.detector is None or self.detector.threshold is None:
                 yield from (Verdict(*label, None, None, None) for label in labels)
                 continue
@@ -66,9 +68,9 @@ class Guard:
         """Write a new checkpoint that holds the model and the detector."""
         if self.detector is None or Path(path).exists():
             raise TextwardError(f"Cannot save to {path}: it needs a detector, and a name that is not taken.")
-        stored.store(self.detector)
-        model = self.detector.model
-        assert isinstance(model, checkpoint.NeuralClassifier)
-        found = model.extras["detectors"]
-        model.extras["detectors"] = {self.detector.name: found[self.detector.name], **found}
-        checkpoint.save(model, path)
+        if not (isinstance(self.model, NeuralClassifier) and stored.storable(self.detector)):
+            raise TextwardError(
+                "Only textward's own detectors can be saved, and only with a model that is not a black box."
+            )
+        stored.store(self.model, [self.detector])
+        checkpoint.save(self.model, path)

@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
-from helpers import LABELS, bag_of_words
+from helpers import LABELS, audit_of, bag_of_words
 
 import textward
-from textward.attacks import AttackResult, Outcome, run_attack
-from textward.attacks.guided import Guided
-from textward.attacks.pwws import PWWS
+from textward.attacks import AttackResult, Outcome
+from textward.attacks.recipes.guided import Guided
+from textward.attacks.recipes.pwws import PWWS
 from textward.data import Split
 from textward.evaluation.detection import attacked_and_clean
-from textward.evaluation.protocol import Audit, Evaluation
-from textward.evaluation.robustness import summarise, warnings, worst_case
+from textward.evaluation.detector_audit import DetectorAudit
+from textward.evaluation.doubts import warnings
+from textward.evaluation.robustness import ByWords, summarise, worst_case
+from textward.evaluation.transfer import transfer
 from textward.text import Edit
 
 
@@ -17,14 +19,10 @@ def result(outcome, edits=0):
     return AttackResult(0, Outcome(outcome), "a", "a", (Edit(0, 0, 1, "a", "b"),) * edits, 0, 0, 0.5, 100, 3)
 
 
-def attacker(model, attack, split, name):
-    return run_attack(model, attack, split.texts, split.labels)
-
-
 def test_only_failure_and_unattackable_count_as_correct():
     figures = summarise([result(outcome) for outcome in Outcome])
-    assert (figures["accuracy_under_attack"], figures["success_rate"]) == (2 / 6, 1 / 5)
-    assert figures["outcomes"] == dict.fromkeys(Outcome, 1)
+    assert (figures.accuracy_under_attack.value, figures.success_rate.value) == (2 / 6, 1 / 5)
+    assert figures.outcomes == dict.fromkeys(Outcome, 1)
 
 
 def test_the_worst_case_is_taken_text_by_text():
@@ -33,10 +31,10 @@ def test_the_worst_case_is_taken_text_by_text():
         "two": [result("success", 10), result("success", 20), result("failure"), result("misclassified")],
     }
     figures = worst_case(runs, 0.25)
-    assert figures["accuracy_under_attack"] == 0.25
-    assert figures["curve"]["accuracy"] == [0.75] * 10 + [0.5] * 10 + [0.25] * 6
-    assert figures["curve_area"] == pytest.approx(0.54)
-    assert figures["by_words"] == {"words": [0, 1, 10, 20], "accuracy": [0.75, 0.75, 0.5, 0.25]}
+    assert figures.accuracy_under_attack.value == 0.25
+    assert figures.curve.accuracy == [0.75] * 10 + [0.5] * 10 + [0.25] * 6
+    assert figures.curve_area == pytest.approx(0.54)
+    assert figures.by_words == ByWords([0, 1, 10, 20], [0.75, 0.75, 0.5, 0.25])
 
 
 def test_random_outputs_and_masked_gradients_are_flagged():
@@ -59,28 +57,30 @@ def test_detection_uses_other_clean_texts(mr, size):
 def test_transfer_is_apart_from_re_attack():
     victim = bag_of_words({"good": 2, "well": -1}, bias=-1)
     patched = bag_of_words({"good": 2, "well": 2}, bias=-1)  # knows the victim's attack, and no other
-    audit = Audit(patched, Split([f"good {n}" for n in range(12)], [1] * 12), [PWWS()], Evaluation(), 0, attacker)
-    figures = audit.robustness() | audit.transfer(victim, control=victim)
-    assert figures["attacks"]["pwws"]["accuracy_under_attack"] == 0
-    assert (figures["transfer"]["pwws"]["accuracy"], figures["transfer"]["pwws"]["control_accuracy"]) == (1, 0)
+    audit = audit_of(patched, Split([f"good {n}" for n in range(12)], [1] * 12), PWWS())
+    figures = transfer(patched, audit.attack(victim).runs["pwws"], control=victim)
+    assert audit.attack(patched).robustness.attacks["pwws"].accuracy_under_attack.value == 0
+    assert figures.accuracy.value == 1
+    assert figures.control.control_accuracy.value == 0
 
 
 @pytest.mark.parametrize("paired", [False, True])
-def test_msp_and_a_confident_attack_are_always_shown(model, mr, paired):
-    settings = Evaluation(samples=80, detection_samples=80, paired=paired)
-    audit = Audit(model, mr["test"], [Guided()], settings, 0, attacker)
-    figures = audit.detection([textward.detector("textdefense", model)], mr["validation"])["detectors"]
-    assert {name: list(row) for name, row in figures.items()} == dict.fromkeys(
-        ["textdefense", "msp"], ["guided", "guided_confident"]
-    )
-    row = figures["msp"]["guided"]
-    assert row["auc"] > 0.6 and row["clean_count"] == (row["auc_count"] if paired else 80) and row["tpr"] > row["fpr"]
+def test_detectors_also_face_a_confident_attack(model, mr, paired):
+    audit = audit_of(model, mr["test"], Guided(), samples=80, detection_samples=80, paired=paired)
+    detection = DetectorAudit(audit, audit.attack(model))
+    detector = textward.detector("msp", model)
+    detection.calibration(mr).fit(detector)
+    figures, _ = detection.score(detector, detection.runs())
+    assert list(figures) == ["guided", "guided_confident"]
+    row = figures["guided"]
+    assert row.auc.value > 0.6
+    assert row.clean_count == (row.auc.count if paired else 80)
+    assert row.tpr.value > row.fpr.value
 
 
 def test_another_models_example_counts_only_if_it_changes_a_right_prediction():
     source, target = bag_of_words({"good": 2, "fine": 2}, -1), bag_of_words({"good": 2}, -1)
     examples = textward.attack(source, ["good"] * 12 + ["fine"] * 5, [1] * 17, "deepwordbug")
-    split = Split(["good", "bad"] * 10, [1, 0] * 10)
-    audit = Audit(target, split, [PWWS()], Evaluation(), 0, lambda m, a, s, _: run_attack(m, a, s.texts, s.labels))
+    audit = audit_of(target, Split(["good", "bad"] * 10, [1, 0] * 10), PWWS())
     assert all(example.succeeded for example in examples)
-    assert audit.detection([], None, imported=examples)["detectors"]["msp"]["imported"]["auc_count"] == 12
+    assert DetectorAudit(audit, audit.attack(target)).runs(examples)["imported"] == examples[:12]

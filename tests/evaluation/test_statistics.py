@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn import metrics
 
+from textward.evaluation.figures import Estimate
 from textward.evaluation.statistics import auc, paired_p_value, rate, roc
 
 scores = st.lists(st.integers(15, 30), min_size=10, max_size=40).map(np.array)
@@ -26,7 +27,7 @@ def test_the_auc_interval_covers_the_truth_95_times_in_100():
 
 
 def test_an_auc_from_too_few_attacks_is_missing():
-    assert auc(np.arange(50), np.arange(9)).fields("auc") == {"auc": None, "auc_count": 9, "auc_interval": None}
+    assert auc(np.arange(50), np.arange(9)) == Estimate(None, 9, None)
 
 
 @pytest.mark.parametrize("hits", [0, 7, 20])
@@ -46,4 +47,4 @@ def test_the_area_under_the_roc_curve_is_the_auc():
     rng = np.random.default_rng(0)
     clean, adversarial = rng.integers(0, 20, 50), rng.integers(5, 30, 40)
     curve = roc(clean, adversarial)
-    assert metrics.auc(curve["fpr"], curve["tpr"]) == pytest.approx(auc(clean, adversarial).value, abs=1e-4)
+    assert metrics.auc(curve.fpr, curve.tpr) == pytest.approx(auc(clean, adversarial).value, abs=1e-4)

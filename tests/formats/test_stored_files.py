@@ -8,7 +8,9 @@ import pytest
 
 import textward
 from textward.attacks.log import read_log
+from textward.evaluation.figures import as_json
 from textward.evaluation.record import read_record
+from textward.reports.comparison import flatten
 from textward.reports.page import write_report
 
 HERE = Path(__file__).parent
@@ -28,9 +30,16 @@ def test_a_checkpoint_gives_the_scores_it_gave(name):
 def test_results_and_attack_logs_open(folder, tmp_path):
     record = read_record(HERE / folder / "results.json")
     results = read_log(HERE / folder / "pwws.jsonl")
-    assert sum(result.succeeded for result in results) == record["attacks"]["pwws"]["outcomes"]["success"] > 0
+    assert sum(result.succeeded for result in results) == record.robustness.attacks["pwws"].outcomes["success"] > 0
     write_report({"run": record}, tmp_path / "report.html")
-    assert f"{record['clean_accuracy']:.1%}" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert f"{record.robustness.clean_accuracy.value:.1%}" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("*/results.json")), ids=lambda path: path.parent.name)
+def test_a_record_keeps_every_stored_value(path):
+    stored = flatten(json.loads(path.read_bytes()), ".")
+    read = flatten(as_json(read_record(path)), ".")
+    assert {key: read[key] for key in stored} == stored
 
 
 DETECTORS = [

@@ -5,13 +5,16 @@ from pathlib import Path
 
 import pytest
 
+from textward.attacks import Outcome
 from textward.data.spreadsheets import csv_text
-from textward.reports import formats
-from textward.reports.observations import Findings, Measure, Observation
+from textward.evaluation.examples import ExplainedResult
 from textward.reports.page import pieces
 from textward.reports.plots import Plot
-from textward.reports.summaries import Correlations
-from textward.reports.tables import Table
+from textward.reports.table import Table
+from textward.studies import formats
+from textward.studies.observations import Findings, Measure, Observation
+from textward.studies.summaries import Correlations
+from textward.text import Edit
 
 
 class Page(HTMLParser):
@@ -50,12 +53,10 @@ def test_several_runs_compare_in_one_report(cli, checkpoint_path, small_data):
 
 
 def test_changed_words_and_importance_are_marked_where_they_stand():
-    edits = [
-        {"start": 2, "end": 6, "old": "good", "new": "so so"},
-        {"start": 7, "end": 11, "old": "film", "new": "pic"},
-    ]
-    example = {"original": "a good film!", "text": "a so so pic!", "edits": edits}
-    example["importance"] = {"text": [[0, 1, 0.1], [2, 4, 0], [5, 7, 0], [8, 11, -0.4]]}
+    edits = (Edit(1, 2, 6, "good", "so so"), Edit(2, 7, 11, "film", "pic"))
+    importance = {"text": [(0, 1, 0.1), (2, 4, 0), (5, 7, 0), (8, 11, -0.4)]}
+    texts = ("a good film!", "a so so pic!")
+    example = ExplainedResult(0, Outcome.SUCCESS, *texts, edits, 1, 0, 0.4, 3, 9, importance=importance)
     marked = list(pieces(example, "text"))
     assert "".join(piece.text for piece in marked if piece.changed) == "so sopic"
     assert {piece.text: piece.shade for piece in marked if piece.shade} == {"a": 0.25, "pic": 1}

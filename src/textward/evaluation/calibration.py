@@ -31,7 +31,9 @@ class Calibration:
 
     @cached_property
     def _adversarial(self) -> list[str] | None:
-        return (self.attack(self.held_out.sample(_ATTACKED, self.seed)) or None) if self.attack else None
+        if self.attack is None:
+            return None
+        return self.attack(self.held_out.sample(_ATTACKED, self.seed)) or None
 
     def fingerprint(self, detector: Detector) -> str:
         training = self.training.fingerprint() if isinstance(self.training, Split) else self.training
@@ -45,12 +47,9 @@ class Calibration:
             sample = texts.sample(_MOST_TRAINING, self.seed)
             texts, labels = sample.texts, sample.labels
         adversarial = self._adversarial if detector.wants_attacks else None
-        # F1 depends on the mix, and the paper's is even.
-        size = (
-            len(adversarial)
-            if adversarial and detector.threshold_by == "f1"
-            else self.size or detector.calibration_texts
-        )
+        size = self.size or detector.calibration_texts
+        if adversarial and detector.threshold_by == "f1":  # F1 depends on the mix, and the paper's is even
+            size = len(adversarial)
         clean = self.held_out.sample(size, self.seed).texts
         detector.fit(clean, adversarial, texts, labels, progress)
         return len(clean)

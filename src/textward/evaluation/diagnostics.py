@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from textward.attacks.results import Results
 from textward.detectors import Detector
 from textward.detectors.importance import deletion_importance
 from textward.detectors.textdefense import TextDefense
 from textward.detectors.thresholds import at_false_positive_rate, best_f1
-from textward.evaluation.robustness import Results
+from textward.evaluation.figures import Figures, optional
 from textward.text.scanner import fold
 
 _FALSE_POSITIVE_RATES = (0, 0.01, 0.02, 0.05, *np.arange(1, 10) / 10)
@@ -20,10 +21,36 @@ _MISSED = 5
 _TEXTS_FOR_IMPORTANCE = 50
 
 
-def rates_at(threshold: float, clean: np.ndarray, attacked: np.ndarray) -> dict[str, float]:
-    caught, false_alarms = (attacked > threshold).sum(), (clean > threshold).sum()
+@dataclass(frozen=True)
+class Rates(Figures):
+    threshold: float
+    tpr: float
+    fpr: float
+    f1: float
+
+
+@dataclass(frozen=True)
+class Distributions(Figures):
+    entropy: dict[str, float]
+    importance: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Diagnostics(Figures):
+    roc: dict[str, float]  # the true-positive rate, by the false-positive rate
+    best: Rates  # chosen on the same texts, so an upper bound
+    by_size: dict[str, Rates]  # of a threshold chosen on so many other texts
+    missed: dict[str, int]  # the commonest swaps in examples that were not flagged
+    by_threshold: dict[str, Rates] | None = optional()
+    clean: Distributions | None = optional()
+    attacked: Distributions | None = optional()
+
+
+def rates_at(threshold: float, clean: np.ndarray, attacked: np.ndarray) -> Rates:
+    caught = (attacked > threshold).sum()
+    false_alarms = (clean > threshold).sum()
     f1 = 2 * caught / (caught + false_alarms + len(attacked))
-    return {"threshold": threshold, "tpr": caught / len(attacked), "fpr": false_alarms / len(clean), "f1": f1}
+    return Rates(threshold, caught / len(attacked), false_alarms / len(clean), f1)
 
 
 def _histogram(values: np.ndarray, width: float, low: float, high: float) -> dict[str, float]:
@@ -33,38 +60,36 @@ def _histogram(values: np.ndarray, width: float, low: float, high: float) -> dic
     return {f"{edge + width / 2:.3f}": count / len(values) for edge, count in zip(edges, counts, strict=False)}
 
 
-def _distributions(detector: TextDefense, texts: Sequence[str], scores: np.ndarray) -> dict[str, Any]:
+def _distributions(detector: TextDefense, texts: Sequence[str], scores: np.ndarray) -> Distributions:
     views = map(detector.model.view, texts[:_TEXTS_FOR_IMPORTANCE])
     with detector.model.session():
         importance = np.concatenate(deletion_importance(detector.model, [(v, range(v.visible)) for v in views]))
-    return {"entropy": _histogram(scores, 0.02, 0, 0.3), "importance": _histogram(importance, 0.05, -0.525, 0.525)}
+    return Distributions(_histogram(scores, 0.02, 0, 0.3), _histogram(importance, 0.05, -0.525, 0.525))
 
 
 def diagnose(
     detector: Detector, results: Results, attacked: np.ndarray, clean_texts: Sequence[str], clean: np.ndarray
-) -> dict[str, Any]:
+) -> Diagnostics:
     """`attacked` are the scores of the successes among `results`."""
-    fooling, best = [result for result in results if result.succeeded], best_f1(clean, attacked)
-    half, threshold = min(len(clean), len(attacked)) // 2, best if detector.threshold is None else detector.threshold
-    missed = Counter(
-        f"{fold(edit.old)} → {fold(edit.new)}"
-        for result, score in zip(fooling, attacked, strict=True)
-        for edit in result.edits
-        if score <= threshold
+    fooling = [result for result in results if result.succeeded]
+    best = best_f1(clean, attacked)
+    threshold = best if detector.threshold is None else detector.threshold
+    unflagged = [result for result, score in zip(fooling, attacked, strict=True) if score <= threshold]
+    missed = Counter(f"{fold(edit.old)} → {fold(edit.new)}" for result in unflagged for edit in result.edits)
+    roc = {f"{x:g}": (attacked > at_false_positive_rate(clean, x)).mean() for x in _FALSE_POSITIVE_RATES}
+    half = min(len(clean), len(attacked)) // 2
+    thresholds = {size: best_f1(clean[:size], attacked[:size]) for size in _SIZES if size <= half}
+    figures = Diagnostics(
+        roc=roc | {"1": 1.0},
+        best=rates_at(best, clean, attacked),
+        by_size={str(size): rates_at(chosen, clean[half:], attacked[half:]) for size, chosen in thresholds.items()},
+        missed=dict(missed.most_common(_MISSED)),
     )
-    figures = {
-        "roc": {f"{x:g}": (attacked > at_false_positive_rate(clean, x)).mean() for x in _FALSE_POSITIVE_RATES}
-        | {"1": 1.0},
-        "best": rates_at(best, clean, attacked),  # chosen on the same texts, so an upper bound
-        "by_size": {
-            size: rates_at(best_f1(clean[:size], attacked[:size]), clean[half:], attacked[half:])
-            for size in _SIZES
-            if size <= half
-        },
-        "missed": dict(missed.most_common(_MISSED)),
-    }
-    if isinstance(detector, TextDefense) and detector.metric == "entropy":
-        figures["by_threshold"] = {f"{threshold:g}": rates_at(threshold, clean, attacked) for threshold in _THRESHOLDS}
-        figures["clean"] = _distributions(detector, clean_texts, clean)
-        figures["attacked"] = _distributions(detector, [result.text for result in fooling], attacked)
-    return figures
+    if not (isinstance(detector, TextDefense) and detector.metric == "entropy"):
+        return figures
+    return replace(
+        figures,
+        by_threshold={f"{fixed:g}": rates_at(fixed, clean, attacked) for fixed in _THRESHOLDS},
+        clean=_distributions(detector, clean_texts, clean),
+        attacked=_distributions(detector, [result.text for result in fooling], attacked),
+    )

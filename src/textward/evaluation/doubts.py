@@ -1,18 +1,21 @@
-"""Reasons why failed attacks would say nothing of a model's robustness. Each withholds the figure."""
+"""Reasons why failed attacks would say little of a model's robustness. All but `warnings` withhold the figure."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import product
 
 import numpy as np
 
-from textward.attacks import AttackResult, Outcome
+from textward.attacks import Attack, Outcome
+from textward.attacks.results import Results
 from textward.data import Split
+from textward.evaluation.statistics import paired_p_value
+from textward.models import Classifier
 
 MIN_COVERAGE = 0.15  # WordNet covers 35 to 50% of English text
 _MIN_SKILL = 0.1  # the share of a constant guess's errors that a model must avoid
 _ENOUGH_TO_MATCH = 20  # different texts, whose scores would not all be equal by chance
-
-Results = Sequence[AttackResult]
+_CLEARLY_WORSE = 0.05  # a gap in accuracy under attack
 
 
 def no_verdict(reason: str) -> str:
@@ -41,11 +44,11 @@ def too_little_to_change(results: Results) -> str | None:
     return None
 
 
-def gives_only_labels(split: Split, log_proba: np.ndarray) -> str | None:
+def gives_only_labels(model: Classifier, split: Split, log_proba: np.ndarray) -> str | None:
     """Whether the scores are 0 and 1, or stand-ins for those, such as 0.01 and 0.99."""
     probabilities = np.exp(log_proba).astype(np.float32)
     certain = (np.sort(probabilities)[:, -2] < 1e-44).all()
-    varied = len(set(split.texts)) >= _ENOUGH_TO_MATCH and len(set(log_proba.argmax(1))) > 1
+    varied = len(set(split.texts)) >= _ENOUGH_TO_MATCH and len(set(model.decision.classes(log_proba))) > 1
     if certain or (varied and np.ptp(probabilities.max(1)) == 0):
         return (
             "the model gives only labels, and these attacks follow probabilities, so they would overstate its "
@@ -54,11 +57,11 @@ def gives_only_labels(split: Split, log_proba: np.ndarray) -> str | None:
     return None
 
 
-def no_better_than_a_guess(split: Split, log_proba: np.ndarray, classes: Sequence[str], results: Results) -> str | None:
+def no_better_than_a_guess(split: Split, right: np.ndarray, classes: Sequence[str], results: Results) -> str | None:
     """A model that always gives one class withstands any attack."""
     [(commonest, count)] = Counter(split.labels).most_common(1)
     guess = count / len(split)
-    accuracy = float((log_proba.argmax(1) == split.labels).mean())
+    accuracy = float(right.mean())
     if guess < 1 and accuracy < guess + _MIN_SKILL * (1 - guess):
         return (
             f"the model is right on {accuracy:.1%} of clean texts, and always answering '{classes[commonest]}' would "
@@ -70,3 +73,32 @@ def no_better_than_a_guess(split: Split, log_proba: np.ndarray, classes: Sequenc
             "classes, to show that it can"
         )
     return None
+
+
+def _clearly_worse(first: Results, second: Results) -> bool:
+    """Whether the first attack leaves more texts standing. A shorter run covers the first texts of a longer one."""
+    held = np.array([(not a.succeeded, not b.succeeded) for a, b in zip(first, second, strict=False)]).T
+    return held[0].mean() - held[1].mean() > _CLEARLY_WORSE and paired_p_value(*held) < 0.05
+
+
+def _only_the_search_differs(first: Attack, second: Attack) -> bool:
+    same_goal = (first.target_score, first.target_class) == (second.target_score, second.target_class)
+    return same_goal and first.lexicon_name == second.lexicon_name and first.threat.allows_the_same(second.threat)
+
+
+def warnings(model: Classifier, attacks: Sequence[Attack], runs: Mapping[str, Results]) -> list[str]:
+    found = list(model.caveats)
+    texts = [result.original for result in next(iter(runs.values()))[:32]]
+    if not np.allclose(model.predict_proba(texts), model.predict_proba(texts), atol=1e-4):
+        found.append("The model's outputs are random. That misleads these attacks, so it may be weaker than it looks.")
+    white_box = [attack for attack in attacks if attack.needs_gradients]
+    black_box = [attack for attack in attacks if not attack.needs_gradients]
+    for white, black in product(white_box, black_box):
+        if _only_the_search_differs(white, black) and _clearly_worse(runs[white.name], runs[black.name]):
+            found.append(
+                f"{white.name} did clearly worse than the black-box {black.name}: the gradients may be masked."
+            )
+    for name, results in runs.items():
+        if errors := [result.error for result in results if result.error]:
+            found.append(f"{name} ended in an error on {len(errors)} texts. The first: {errors[0]}")
+    return found

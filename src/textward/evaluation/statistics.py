@@ -1,11 +1,16 @@
-"""Rates, AUC and paired tests, with 95% intervals."""
+"""Rates, AUC and paired tests, with 95% intervals.
+
+Every audit needs Wilson's interval, and most a ROC curve. Importing `scipy.stats` or `sklearn.metrics` for them was
+measured to add over half to a command's start, so those two are written out here, and tested against the libraries.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+
+from textward.evaluation.figures import Estimate, Figures
 
 _Z = 1.959964
 _ROC_POINTS = 200
@@ -13,14 +18,9 @@ MIN_FOR_AUC = 10  # texts of each kind; from fewer, an AUC is missing rather tha
 
 
 @dataclass(frozen=True)
-class Estimate:
-    value: float | None
-    count: int
-    interval: tuple[float, float] | None
-
-    def fields(self, name: str) -> dict[str, Any]:
-        """As `results.json` has it: the fraction, with its count and interval beside it."""
-        return {name: self.value, f"{name}_count": self.count, f"{name}_interval": self.interval}
+class Roc(Figures):
+    fpr: list[float]
+    tpr: list[float]
 
 
 def _wilson(share: float, count: float) -> tuple[float, float]:
@@ -59,7 +59,7 @@ def auc(clean: np.ndarray, adversarial: np.ndarray) -> Estimate:
     return Estimate(area, len(adversarial), _wilson(area, area * (1 - area) / variance if variance else fewer))
 
 
-def roc(clean: np.ndarray, adversarial: np.ndarray) -> dict[str, list[float]]:
+def roc(clean: np.ndarray, adversarial: np.ndarray) -> Roc:
     """The corners of the ROC curve. Of very many, an even selection."""
     cuts = np.concatenate([np.unique(np.concatenate([clean, adversarial]))[::-1], [-np.inf]])
     counts = np.stack([len(s) - np.searchsorted(np.sort(s), cuts, side="right") for s in (clean, adversarial)], 1)
@@ -67,7 +67,7 @@ def roc(clean: np.ndarray, adversarial: np.ndarray) -> dict[str, list[float]]:
     turns = steps[:-1, 0] * steps[1:, 1] != steps[:-1, 1] * steps[1:, 0]
     corners = counts[np.concatenate([[True], turns, [True]])] / [len(clean), len(adversarial)]
     kept = corners[np.linspace(0, len(corners) - 1, min(len(corners), _ROC_POINTS)).round().astype(int)].round(4)
-    return {"fpr": kept[:, 0].tolist(), "tpr": kept[:, 1].tolist()}
+    return Roc(kept[:, 0].tolist(), kept[:, 1].tolist())
 
 
 def rank_correlation(series: Iterable[tuple[Sequence[float], Sequence[float]]]) -> Estimate:
@@ -83,10 +83,9 @@ def rank_correlation(series: Iterable[tuple[Sequence[float], Sequence[float]]]) 
 
 def paired_p_value(first: Iterable[bool], second: Iterable[bool]) -> float:
     """McNemar's exact two-sided test that two models are right equally often on the same texts."""
+    from scipy.special import bdtr
+
     disagreements = [bool(a) for a, b in zip(first, second, strict=True) if a != b]
-    total, wins = len(disagreements), sum(disagreements)
-    ways = tail = 1
-    for k in range(min(wins, total - wins)):
-        ways = ways * (total - k) // (k + 1)
-        tail += ways
-    return min(1.0, 2 * tail / 2**total)
+    wins = sum(disagreements)
+    fewer = min(wins, len(disagreements) - wins)
+    return min(1.0, 2 * float(bdtr(fewer, len(disagreements), 0.5)))

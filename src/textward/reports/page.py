@@ -9,8 +9,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from textward.evaluation.examples import ExplainedResult
 from textward.reports import comparison, plots, tables, verdict
-from textward.reports.tables import Record
 from textward.storage import write_text
 
 
@@ -24,20 +24,20 @@ class Piece:
     shade: float  # its importance beside the largest in that text
 
 
-def _changed_spans(example: Record, side: str) -> Iterator[tuple[int, int]]:
+def _changed_spans(example: ExplainedResult, side: str) -> Iterator[tuple[int, int]]:
     shift = 0
-    for edit in example["edits"]:
+    for edit in example.edits:
         if side == "original":
-            yield edit["start"], edit["end"]
+            yield edit.start, edit.end
         else:
-            yield edit["start"] + shift, edit["start"] + shift + len(edit["new"])
-            shift += len(edit["new"]) - len(edit["old"])
+            yield edit.start + shift, edit.start + shift + len(edit.new)
+            shift += len(edit.new) - len(edit.old)
 
 
-def pieces(example: Record, side: str) -> Iterator[Piece]:
+def pieces(example: ExplainedResult, side: str) -> Iterator[Piece]:
     """An example's `original` or `text`, cut wherever the marking changes."""
-    text, changed = example[side], list(_changed_spans(example, side))
-    words = example.get("importance", {}).get(side, [])
+    text, changed = getattr(example, side), list(_changed_spans(example, side))
+    words = example.importance.get(side, [])
     largest = max([0.01, *(abs(value) for *_, value in words)])
     for start, end in pairwise(sorted({0, len(text), *(cut for span in (*changed, *words) for cut in span[:2])})):
         value = next((value for first, last, value in words if first <= start < last), 0)
@@ -54,7 +54,7 @@ def write_page(template: str, path: Path, **values: Any) -> None:
     write_text(path, _templates().get_template(template).render(values))
 
 
-def write_report(runs: plots.Runs, path: Path) -> None:
+def write_report(runs: plots.Records, path: Path) -> None:
     """The report of one run, or of several side by side."""
     modules = {"comparison": comparison, "plots": plots, "tables": tables, "verdict": verdict}
     write_page("report.html", path, runs=runs, pieces=pieces, **modules)

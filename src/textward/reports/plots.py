@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from textward.evaluation.record import history_by_epoch
-from textward.reports.tables import Record
+from textward.evaluation.record import Record
+from textward.evaluation.robustness import ByBudget, ByWords
 
 Points = Sequence[tuple[float, float]]
-Runs = Mapping[str, Record]  # by the name to show
+Records = Mapping[str, Record]  # by the name to show
 
 
 def _ticks(low: float, high: float) -> list[float]:
@@ -42,44 +42,44 @@ class Plot:
         return _ticks(0 if self.from_zero else min(values), max(values))
 
 
-def budget_plots(runs: Runs) -> list[Plot]:
-    shown = {name: record for name, record in runs.items() if "worst_case" in record}
-    if len(runs) == 1 and shown:
-        [record] = shown.values()
-        shown = {"this model": record} | ({"plain victim": record["victim"]} if "victim" in record else {})
-    worst = {name: figures["worst_case"] for name, figures in shown.items() if figures["worst_case"]["curve"]}
-    if all("by_words" in figures for figures in worst.values()):
-        x_label = "Words that may change"
-        lines = {name: _steps(figures["by_words"]) for name, figures in worst.items()}
-    else:  # results of format 1
+def budget_plots(runs: Records) -> list[Plot]:
+    shown = {name: record.robustness for name, record in runs.items()}
+    if len(runs) == 1:
+        [record] = runs.values()
+        shown = {"this model": record.robustness, "plain victim": record.victim}
+    worst = {name: figures.worst_case for name, figures in shown.items() if figures}
+    x_label = "Words that may change"
+    lines = {name: _steps(case.by_words) for name, case in worst.items() if case.by_words}
+    if any(case.curve and not case.by_words for case in worst.values()):  # results of format 1
         x_label = "Words that may change, %, but always one"
-        lines = {name: _percentages(figures["curve"]) for name, figures in worst.items()}
+        lines = {name: _percentages(case.curve) for name, case in worst.items() if case.curve}
     return [Plot("Worst case over the attacks", x_label, "Accuracy, %", lines)] if lines else []
 
 
-def _steps(curve: Record) -> Points:
+def _steps(curve: ByWords) -> Points:
     """A point for every number of words. Accuracy stays level between the numbers at which it was recorded."""
-    known = dict(zip(curve["words"], curve["accuracy"], strict=True))
+    known = dict(zip(curve.words, curve.accuracy, strict=True))
     points = [(0, 100 * known[0])]
     for words in range(1, max(known) + 1):
         points.append((words, 100 * known[words] if words in known else points[-1][1]))
     return points
 
 
-def _percentages(curve: Record) -> Points:
-    return [(100 * x, 100 * y) for x, y in zip(curve["budget"], curve["accuracy"], strict=True)]
+def _percentages(curve: ByBudget) -> Points:
+    return [(100 * x, 100 * y) for x, y in zip(curve.budget, curve.accuracy, strict=True)]
 
 
 _KINDS = {"loss": "Loss", "auc": "Detection AUC", "": "Accuracy and attack success"}  # by a metric's ending
 
 
-def training_plots(runs: Runs) -> list[Plot]:
+def training_plots(runs: Records) -> list[Plot]:
     """For one run, a plot for each kind of metric. For several, a plot for each validation metric."""
+    left_out = ("class/",) if len(runs) == 1 else ("class/", "train/")
     found: dict[str, dict[str, list[tuple[float, float]]]] = {}
     for run, record in runs.items():
-        for epochs, row in history_by_epoch(record):
+        for epochs, row in record.trained.training.by_epoch() if record.trained else ():
             for metric, value in row.items():
-                if "/" not in metric or value is None or (len(runs) > 1 and metric.startswith("train/")):
+                if "/" not in metric or value is None or metric.startswith(left_out):
                     continue
                 kind = next(title for ending, title in _KINDS.items() if metric.endswith(ending))
                 title, line = (kind, metric) if len(runs) == 1 else (metric, run)
@@ -87,15 +87,15 @@ def training_plots(runs: Runs) -> list[Plot]:
     return [Plot(title, "Epochs", "", dict(lines), from_zero=False) for title, lines in found.items()]
 
 
-def roc_plots(runs: Runs) -> list[Plot]:
+def roc_plots(runs: Records) -> list[Plot]:
     found: dict[str, dict[str, Points]] = {}
     for run, record in runs.items():
-        for detector, attacks in record.get("detectors", {}).items():
+        for detector, attacks in (record.detectors or {}).items():
             for attack, figures in attacks.items():
-                if roc := figures.get("roc"):
+                if figures.roc:
                     title, line = (attack, detector) if len(runs) == 1 else (f"{attack}, by {detector}", run)
-                    points = list(zip(roc["fpr"], roc["tpr"], strict=True))
-                    found.setdefault(title, {})[f"{line} (AUC {figures['auc']:.2f})"] = points
+                    points = list(zip(figures.roc.fpr, figures.roc.tpr, strict=True))
+                    found.setdefault(title, {})[f"{line} (AUC {figures.auc.value:.2f})"] = points
     return [
         Plot(f"Against {title}", "False-positive rate", "True-positive rate", lines, diagonal=True)
         for title, lines in found.items()

@@ -1,204 +1,179 @@
-"""A record's figures as tables, for the terminal and the report alike."""
+"""A record's figures as tables."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
-Record = Mapping[str, Any]
+from textward.evaluation.detection import DetectionFigures, DetectorFigures
+from textward.evaluation.figures import Json
+from textward.evaluation.record import DataSummary, Progress, Record, steps_done
+from textward.evaluation.robustness import AttackFigures, ClassFigures, Robustness
+from textward.evaluation.transfer import Imported, Transfer, Victim
+from textward.reports.table import Table, estimate, number, p_value
 
 _TRAINING_ROWS = 10
 
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    columns: dict[str, list[str]]
-    note: str = ""
-    labels: int = 1  # how many columns name the rows
-
-    @property
-    def rows(self) -> list[tuple[str, ...]]:
-        return list(zip(*self.columns.values(), strict=True))
+ByDetector = Mapping[str, Mapping[str, DetectionFigures]]
 
 
-def number(value: float | None, form: str) -> str:
-    return "-" if value is None else format(value, form)
-
-
-def estimate(figures: Record, name: str, scale: int = 100, form: str = ".1f") -> str:
-    if figures.get(name) is None:
-        return "-"
-    value, low, high = (format(scale * x, form) for x in (figures[name], *figures[f"{name}_interval"]))
-    return f"{value} ({low}-{high})"
-
-
-def p_value(value: float | None) -> str:
-    if value is None:
-        return "not tested"
-    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
-
-
-def _training(record: Record) -> Table:
-    rows = [row for row in record["training"]["history"] if "val/accuracy" in row]
-    chosen = record["training"]["step"]
-    rows = [row for row in rows if row in rows[-_TRAINING_ROWS:] or row["step"] == chosen]
+def _training(progress: Progress) -> Table:
+    rows = [row for row in progress.history if "val/accuracy" in row]
+    rows = [row for row in rows if row in rows[-_TRAINING_ROWS:] or row["step"] == progress.step]
     columns = {
-        "Epoch": [f"{row['epoch']}{' *' * (row['step'] == chosen)}" for row in rows],
-        "Steps": [f"{row['step'] + 1:,}" for row in rows],
+        "Epoch": [f"{row['epoch']} *" if row["step"] == progress.step else str(row["epoch"]) for row in rows],
+        "Steps": [f"{steps_done(row):,}" for row in rows],
     }
     for name in dict.fromkeys(name for row in rows for name in row):
-        if name.startswith(("val/", "detect/")) or name.endswith("/success_rate"):
+        if name.startswith(("val/", "detect/")) or (name.startswith("attack/") and name.endswith("/success_rate")):
             heading = name.partition("/")[2].replace("/", "\n").replace("_", "\n")
             columns[heading] = [number(row.get(name), ".3f") for row in rows]
     note = "* The checkpoint kept. metrics.csv has every row."
-    if (tradeoff := record["training"].get("kept", {}).get("val/tradeoff")) is not None:
+    if (tradeoff := progress.kept.get("val/tradeoff")) is not None:
         note += f" Its val/tradeoff, the mean of accuracy and transfer accuracy, is {tradeoff:.3f}."
     return Table("Training, on validation data", columns, note)
 
 
-def _accuracy(record: Record) -> Table:
-    def column(figures: Record) -> list[str]:
+def _accuracy(own: Robustness, victim: Victim | None, split: str) -> Table:
+    def column(figures: Robustness) -> list[str]:
         return [
-            estimate(figures, "clean_accuracy"),
-            *(estimate(attack, "accuracy_under_attack") for attack in figures["attacks"].values()),
-            estimate(figures["worst_case"], "accuracy_under_attack"),
-            number(figures["worst_case"]["curve_area"], ".1%").removesuffix("%"),
+            estimate(figures.clean_accuracy),
+            *(estimate(attack.accuracy_under_attack) for attack in figures.attacks.values()),
+            estimate(figures.worst_case.accuracy_under_attack),
+            number(figures.worst_case.curve_area, ".1%").removesuffix("%"),
         ]
 
-    whole = record["worst_case"]["accuracy_under_attack_count"]
-    counts = {name: row["accuracy_under_attack_count"] for name, row in record["attacks"].items()}
+    whole = own.worst_case.accuracy_under_attack.count
+    counts = {name: row.accuracy_under_attack.count for name, row in own.attacks.items()}
     under = (f"under {name}" if count == whole else f"  {name}, first {count:,}" for name, count in counts.items())
-    names = ["clean", *under, "worst case", "mean over edit budgets"]
-    columns = {"Accuracy, %": names, "This model": column(record)}
-    note = (
-        f"{record['clean_accuracy_count']:,} clean and {record['worst_case']['accuracy_under_attack_count']:,} "
-        f"attacked {record['data']['split']} texts; 95% intervals in brackets."
-    )
+    columns = {"Accuracy, %": ["clean", *under, "worst case", "mean over edit budgets"], "This model": column(own)}
+    note = f"{own.clean_accuracy.count:,} clean and {whole:,} attacked {split} texts; 95% intervals in brackets."
     if min(counts.values()) < whole:
         note += " Each stage of the cascade was also run alone, on fewer texts."
-    if record.get("target_class") is not None:
-        note += f" The attacks aim for the class '{record['target_class']}', so its own texts are not counted."
-    if victim := record.get("victim"):
+    if own.target_class is not None:
+        note += f" The attacks aim for the class '{own.target_class}', so its own texts are not counted."
+    if victim:
         columns["Plain victim"] = column(victim)
-        note += f" Paired with the victim: clean {p_value(victim['clean_p_value'])},"
-        note += f" worst case {p_value(victim['worst_case_p_value'])}."
+        note += f" Paired with the victim: clean {p_value(victim.clean_p_value)},"
+        note += f" worst case {p_value(victim.worst_case_p_value)}."
     return Table("Clean, and with each model itself attacked", columns, note)
 
 
-def _per_class(record: Record) -> Table:
-    rows = record["per_class"].values()
+def _per_class(classes: Mapping[str, ClassFigures]) -> Table:
+    rows = classes.values()
     columns = {
-        "Class": list(record["per_class"]),
-        "Clean, %": [estimate(row, "accuracy") for row in rows],
-        "Texts": [f"{row['accuracy_count']:,}" for row in rows],
-        "Worst case, %": [estimate(row, "accuracy_under_attack") for row in rows],
-        "Attacked": [f"{row['accuracy_under_attack_count']:,}" for row in rows],
+        "Class": list(classes),
+        "Clean, %": [estimate(row.accuracy) for row in rows],
+        "Texts": [f"{row.accuracy.count:,}" for row in rows],
+        "Worst case, %": [estimate(row.accuracy_under_attack) for row in rows],
+        "Attacked": [f"{row.accuracy_under_attack.count:,}" for row in rows],
     }
     return Table("Each class", columns, "The share of a class's texts that the model labels right.")
 
 
-def _transfer(record: Record) -> Table:
-    rows = record["transfer"]
+def _transfer(transfer: Mapping[str, Transfer], attacks: Mapping[str, AttackFigures]) -> Table:
+    rows = transfer.values()
     columns = {
-        "Accuracy, %": list(rows),
-        "Re-attack": [estimate(record["attacks"].get(name, {}), "accuracy_under_attack") for name in rows],
-        "Transfer": [estimate(row, "accuracy") for row in rows.values()],
-        "Control": [estimate(row, "control_accuracy") for row in rows.values()],
-        "Examples": [f"{row['accuracy_count']:,}" for row in rows.values()],
+        "Accuracy, %": list(transfer),
+        "Re-attack": [estimate(attacks[name].accuracy_under_attack) if name in attacks else "-" for name in transfer],
+        "Transfer": [estimate(row.accuracy) for row in rows],
+        "Control": [estimate(row.control.control_accuracy) if row.control else "-" for row in rows],
+        "Examples": [f"{row.accuracy.count:,}" for row in rows],
     }
     note = "Only re-attack is robustness. Transfer is accuracy on examples that fool the plain victim. "
-    if any("control_accuracy" in row for row in rows.values()):
+    if any(row.control for row in rows):
         note += "The control, another plain model, shows what those examples yield with no defense."
     else:
         note += "No control was run, and even an undefended model resists many such examples: see the option control."
     return Table("Re-attack beside transfer", columns, note)
 
 
-def _attacks(record: Record) -> Table:
-    rows = record["attacks"].values()
+def _attacks(attacks: Mapping[str, AttackFigures]) -> Table:
+    rows = list(attacks.values())
     columns = {
-        "Attack": list(record["attacks"]),
-        "Success, %": [estimate(row, "success_rate") for row in rows],
-        "Changed": [number(row["words_changed"], ".1%") for row in rows],
-        "Queries": [number(row["queries"], ",.0f") for row in rows],
-        "Covered": [number(row.get("coverage"), ".0%") for row in rows],
-        "Unattackable": [str(row["outcomes"]["unattackable"]) for row in rows],
-        "Out of budget": [str(row["outcomes"]["out_of_budget"]) for row in rows],
-        "Errors": [str(row["outcomes"]["error"]) for row in rows],
+        "Attack": list(attacks),
+        "Success, %": [estimate(row.success_rate) for row in rows],
+        "Changed": [number(row.words_changed, ".1%") for row in rows],
+        "Queries": [number(row.queries, ",.0f") for row in rows],
+        "Covered": [number(row.coverage, ".0%") for row in rows],
+        "Unattackable": [str(row.outcomes["unattackable"]) for row in rows],
+        "Out of budget": [str(row.outcomes["out_of_budget"]) for row in rows],
+        "Errors": [str(row.outcomes["error"]) for row in rows],
     }
-    caps = dict.fromkeys(f"{row['settings']['max_rate'] or 1:.0%}" for row in rows)
-    lexicons = dict.fromkeys(row["lexicon"] for row in rows)
+    settings = {name: row.settings or {} for name, row in attacks.items()}
+    caps = dict.fromkeys(f"{own['max_rate'] or 1:.0%}" for own in settings.values())
+    lexicons = dict.fromkeys(str(row.lexicon) for row in rows)
     note = f"At most {' or '.join(caps)} of words changed, or one word; lexicon {'; '.join(lexicons)}."
     note += " Covered is the share of words that have candidates."
-    if any(row["settings"].get("constraints") == "strict" for row in rows):
+    if any(own.get("constraints") == "strict" for own in settings.values()):
         note += " Strict constraints."
-    if "standard" in record["attacks"]:
-        note += f" standard is version {record['attacks']['standard']['settings']['version']}."
-    return Table("Attacks", columns | _quality(list(rows)), note)
+    if "standard" in settings:
+        note += f" standard is version {settings['standard']['version']}."
+    return Table("Attacks", columns | _quality(rows), note)
 
 
-def _quality(rows: list[Record]) -> dict[str, list[str]]:
-    kinds = (("SIM", "similarity", ".3f"), ("LA", "acceptability", ".1%"))
-    return {title: [number(row[key], form) for row in rows] for title, key, form in kinds if key in rows[0]}
-
-
-def _imported(record: Record) -> Table:
-    row = record["imported"]
+def _quality(rows: Sequence[AttackFigures]) -> dict[str, list[str]]:
     columns = {
-        "Examples": [f"{row['accuracy_count']:,}"],
-        "Right, %": [estimate(row, "accuracy")],
-        "Originals right, %": [estimate(row, "original_accuracy")],
-        "Changed": [number(row["words_changed"], ".1%")],
+        "SIM": [number(row.meaning.similarity, ".3f") for row in rows if row.meaning],
+        "LA": [number(row.grammar.acceptability.value, ".1%") for row in rows if row.grammar],
+    }
+    return {title: cells for title, cells in columns.items() if cells}
+
+
+def _imported(row: Imported) -> Table:
+    columns = {
+        "Examples": [f"{row.accuracy.count:,}"],
+        "Right, %": [estimate(row.accuracy)],
+        "Originals right, %": [estimate(row.original_accuracy)],
+        "Changed": [number(row.words_changed, ".1%")],
     }
     note = "This model's accuracy on the successful attacks in the file. That is transfer, not robustness."
     return Table("Imported examples", columns | _quality([row]), note, labels=0)
 
 
-def _detection(record: Record) -> Table:
-    detectors = record["detectors"]
+def _detection(detectors: ByDetector, paired: bool) -> Table:
     first = next(iter(detectors.values()))
     columns = {"AUC": list(first)}
     for name, rows in detectors.items():
-        columns[name] = [estimate(row, "auc", 1, ".2f") for row in rows.values()]
-    columns["Examples"] = [f"{row['auc_count']:,}" for row in first.values()]
-    against = "their originals" if record["config"]["paired"] else "other clean texts"
+        columns[name] = [estimate(row.auc, 1, ".2f") for row in rows.values()]
+    columns["Examples"] = [f"{row.auc.count:,}" for row in first.values()]
+    against = "their originals" if paired else "other clean texts"
     note = f"Successful attacks against {against}. 0.5 is chance; a dash means too few examples."
     return Table("Detection", columns, note)
 
 
-def _thresholds(record: Record) -> Table:
-    rows = [(d, attack, row) for d, attacks in record["detectors"].items() for attack, row in attacks.items()]
-    columns = {"Detector": [row[0] for row in rows], "Attack": [row[1] for row in rows]}
-    for title, key in (("TPR", "tpr"), ("FPR", "fpr"), ("F1", "f1"), ("Held", "guarded_accuracy")):
-        columns[title] = [number(row.get(key), ".2f") for *_, row in rows]
-    columns["TPR at FPR\n1, 5, 10%"] = [
-        " ".join(f"{v:.2f}" for v in row.get("tpr_at_fpr", {}).values()) or "-" for *_, row in rows
-    ]
+def _thresholds(detectors: ByDetector) -> Table:
+    rows = [row for attacks in detectors.values() for row in attacks.values()]
+    points = [(row.tpr_at_fpr or {}).values() for row in rows]
+    columns = {
+        "Detector": [detector for detector, attacks in detectors.items() for _ in attacks],
+        "Attack": [attack for attacks in detectors.values() for attack in attacks],
+        "TPR": [number(row.tpr.value if row.tpr else None, ".2f") for row in rows],
+        "FPR": [number(row.fpr.value if row.fpr else None, ".2f") for row in rows],
+        "F1": [number(row.f1, ".2f") for row in rows],
+        "Held": [number(row.guarded_accuracy.value if row.guarded_accuracy else None, ".2f") for row in rows],
+        "TPR at FPR\n1, 5, 10%": [" ".join(f"{value:.2f}" for value in values) or "-" for values in points],
+    }
     note = "Held is the accuracy of model and detector together: the attack failed, or was flagged."
     return Table("Detectors at their thresholds", columns, note, labels=2)
 
 
-def _detectors(record: Record) -> Table:
-    rows = record["detection"].values()
+def _costs(detectors: Mapping[str, DetectorFigures]) -> Table:
+    rows = detectors.values()
     columns = {
-        "Detector": list(record["detection"]),
-        "Clean, right and not flagged, %": [estimate(row, "guarded_clean_accuracy") for row in rows],
-        "ms a text": [f"{1000 * row['seconds_per_text']:.3g}" for row in rows],
+        "Detector": list(detectors),
+        "Clean, right and not flagged, %": [estimate(row.guarded_clean_accuracy) for row in rows],
+        "ms a text": [f"{1000 * row.seconds_per_text:.3g}" for row in rows],
     }
-    for attack in dict.fromkeys(attack for row in rows for attack in row.get("adaptive", ())):
-        columns[f"Adaptive {attack}, success, %"] = [
-            estimate(row.get("adaptive", {}).get(attack, {}), "success_rate") for row in rows
-        ]
-    note = "An adaptive attack knows the detector" + (
-        "." if len(columns) > 3 else ", and can do far better: see the option adaptive."
-    )
-    return Table("What detectors cost", columns, note)
+    adaptive = [row.evaded.adaptive if row.evaded else {} for row in rows]
+    for attack in dict.fromkeys(attack for attacks in adaptive for attack in attacks):
+        cells = [estimate(attacks[attack].success_rate) if attack in attacks else "-" for attacks in adaptive]
+        columns[f"Adaptive {attack}, success, %"] = cells
+    ending = "." if any(adaptive) else ", and can do far better: see the option adaptive."
+    return Table("What detectors cost", columns, f"An adaptive attack knows the detector{ending}")
 
 
-def _calibration(record: Record) -> Table:
-    rows = record["calibration"].values()
+def _calibration(detectors: Mapping[str, Json]) -> Table:
+    rows = detectors.values()
     columns = {
-        "Detector": list(record["calibration"]),
+        "Detector": list(detectors),
         "Threshold": [f"{row['threshold']:.4g}" for row in rows],
         "Set for": ["best F1" if row["threshold_by"] == "f1" else f"FPR {100 * row['fpr']:g}%" for row in rows],
         "Clean texts": [f"{row['clean_count']:,}" for row in rows],
@@ -206,27 +181,29 @@ def _calibration(record: Record) -> Table:
     return Table("Calibration", columns, "model.ckpt holds these. `textward evaluate` measures them on other texts.")
 
 
-def data_summary(record: Record) -> str:
-    data = record["data"]
-    rows = ", ".join(
-        f"{count:,} {split}" + (f" ({data['origins'][split]})" if split in data["origins"] else "")
-        for split, count in data["rows"].items()
-    )
-    overlap = f" Texts in both train and test: {data['train_test_overlap']:,}." if data["train_test_overlap"] else ""
-    return f"Data: {data['name']}, from {data['source']}. Rows: {rows}.{overlap}"
+def data_summary(data: DataSummary) -> str:
+    origins = {split: f" ({origin})" for split, origin in data.origins.items()}
+    rows = ", ".join(f"{count:,} {split}{origins.get(split, '')}" for split, count in data.rows.items())
+    overlap = f" Texts in both train and test: {data.train_test_overlap:,}." if data.train_test_overlap else ""
+    return f"Data: {data.name}, from {data.source}. Rows: {rows}.{overlap}"
 
 
-def tables(record: Record) -> list[Table]:
-    parts = [
-        ("training", _training),
-        ("worst_case", _accuracy),
-        ("per_class", _per_class),
-        ("transfer", _transfer),
-        ("attacks", _attacks),
-        ("imported", _imported),
-        ("detectors", _detection),
-        ("detection", _thresholds),
-        ("detection", _detectors),
-        ("calibration", _calibration),
-    ]
-    return [draw(record) for key, draw in parts if record.get(key) is not None]
+def tables(record: Record) -> Iterator[Table]:
+    if record.trained:
+        yield _training(record.trained.training)
+    if record.robustness:
+        yield _accuracy(record.robustness, record.victim, record.data.split)
+        if record.robustness.per_class:
+            yield _per_class(record.robustness.per_class)
+        if record.transfer:
+            yield _transfer(record.transfer, record.robustness.attacks)
+        yield _attacks(record.robustness.attacks)
+    if record.imported:
+        yield _imported(record.imported)
+    if record.detectors:
+        yield _detection(record.detectors, record.config["paired"])
+    if record.detectors and record.detection:
+        yield _thresholds(record.detectors)
+        yield _costs(record.detection)
+    if record.calibration:
+        yield _calibration(record.calibration)

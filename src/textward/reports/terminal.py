@@ -7,7 +7,9 @@ import rich.table
 from rich import box
 from rich.console import Console
 
-from textward.reports.tables import Record, Table, data_summary, tables
+from textward.evaluation.record import Record
+from textward.reports.table import Table
+from textward.reports.tables import data_summary, tables
 
 
 def _drawn(table: Table, names: list[str]) -> rich.table.Table:
@@ -37,7 +39,10 @@ def print_tables(heading: str, shown: Iterable[Table], warnings: Iterable[str], 
     for table in shown:
         console.print(f"\n{table.title}", style="bold")
         for place, names in enumerate(_parts(table, console.width)):
-            console.print(*[""] * bool(place), _drawn(table, names))
+            if place:
+                console.print("", _drawn(table, names))
+            else:
+                console.print(_drawn(table, names))
         console.print(table.note, style="dim")
     for warning in warnings:
         console.print(f"\nWarning: {warning}", style="yellow")
@@ -47,4 +52,4 @@ def print_tables(heading: str, shown: Iterable[Table], warnings: Iterable[str], 
 
 
 def print_summary(record: Record, outputs: Iterable[Path]) -> None:
-    print_tables(data_summary(record), tables(record), record["warnings"], outputs)
+    print_tables(data_summary(record.data), tables(record), record.warnings, outputs)
