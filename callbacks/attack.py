@@ -20,7 +20,7 @@ from textward.evaluation.protocol import quickest_attack
 from textward.evaluation.robustness import correct, successes, summarise
 from textward.models import Classifier
 from textward.models.neural import evaluating
-from textward.settings import Count, Spec
+from textward.settings import Count, Selection
 from textward.text import as_texts
 
 Metrics = dict[str, float | None]
@@ -44,7 +44,7 @@ class AttackCallback(Callback):
         texts, labels: the validation data, for other data modules than textward's.
     """
 
-    attack: Spec | None = None
+    attack: Selection | None = None
     samples: Count = 100
     every_n_steps: Count | None = None
     during_fit: bool = True
@@ -117,15 +117,17 @@ class AttackCallback(Callback):
     def measure(self, model: Classifier, validation: Split) -> Metrics:
         sample, clean = attacked_and_clean(validation, self.samples, self.seed)
         attack = self._attack_for(model)
-        results = run_attack(model, attack, sample.texts, sample.labels, seed=self.seed)
-        scores = model.predict_log_proba(sample.texts)
-        guessing = doubts.no_better_than_a_guess(sample, scores, model.labels, results)
-        figures = summarise(results, guessing or doubts.gives_only_labels(sample, scores))
-        metrics = {f"attack/{attack.name}/{key}": figures[key] for key in ("success_rate", "accuracy_under_attack")}
+        results = run_attack(model, attack, sample, seed=self.seed)
+        log_proba = model.predict_log_proba(sample.texts)
+        right = model.decision.classes(log_proba) == sample.labels
+        guessing = doubts.no_better_than_a_guess(sample, right, model.labels, results)
+        figures = summarise(results, guessing or doubts.gives_only_labels(model, sample, log_proba))
+        metrics = {
+            f"attack/{attack.name}/success_rate": figures.success_rate.value,
+            f"attack/{attack.name}/accuracy_under_attack": figures.accuracy_under_attack.value,
+        }
         if self.victim is not None and self._transfer is None:
-            self._transfer = successes(
-                run_attack(self.victim, self._attack_for(self.victim), sample.texts, sample.labels, seed=self.seed)
-            )
+            self._transfer = successes(run_attack(self.victim, self._attack_for(self.victim), sample, seed=self.seed))
         if self._transfer:
             metrics["val/transfer_accuracy"] = float(correct(model, self._transfer).mean())
         return metrics | self.more_metrics(model, results, clean, left_over(validation, self.samples, self.seed))
@@ -136,10 +138,10 @@ class AttackCallback(Callback):
 
 
 def _clean_metrics(model: Classifier, validation: Split) -> dict[str, float]:
-    log_proba = model.predict_log_proba(validation.texts)
+    log_proba = np.array(ranks.shared(validation.texts, model.predict_log_proba))
     return {
         "val/loss": float(-log_proba[np.arange(len(validation)), validation.labels].mean()),
-        "val/accuracy": float((log_proba.argmax(1) == validation.labels).mean()),
+        "val/accuracy": float((model.decision.classes(log_proba) == validation.labels).mean()),
     }
 
 

@@ -2,15 +2,28 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+import torch
+from torchmetrics.functional.classification import binary_auroc
+
 from textward.attacks import AttackResult
 from textward.data import Split
 from textward.detectors import Detector
 from textward.evaluation.robustness import successes
-from textward.evaluation.statistics import auc
+from textward.evaluation.statistics import MIN_FOR_AUC
 from textward.models import Classifier
-from textward.settings import Count, Spec
+from textward.settings import Count, Selection
 
 from .attack import AttackCallback, Metrics
+
+
+def _auc(clean: np.ndarray, adversarial: np.ndarray) -> float | None:
+    if min(len(clean), len(adversarial)) < MIN_FOR_AUC:
+        return None
+    # torchmetrics puts scores outside [0, 1] through a sigmoid, which makes large ones equal. So it gets their ranks.
+    _, places = np.unique(np.concatenate([clean, adversarial]), return_inverse=True)
+    is_adversarial = torch.arange(len(places)) >= len(clean)
+    return float(binary_auroc(torch.from_numpy(places / len(places)), is_adversarial.long()))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -25,7 +38,7 @@ class DetectionCallback(AttackCallback):
         paired: also log `detect/<name>/paired_auc`, against the attacked texts' own originals.
     """
 
-    detector: Spec = ("textdefense", "msp")
+    detector: Selection = ("textdefense", "msp")
     k: Count | None = 20
     paired: bool = False
 
@@ -38,9 +51,9 @@ class DetectionCallback(AttackCallback):
         for detector in (component.make(model=model) for component in self._detectors):
             if detector.learns:
                 detector.fit(spare.texts)
-            adversarial = detector.score(successes(results).texts)
-            metrics[f"detect/{detector.name}/auc"] = auc(detector.score(clean.texts), adversarial).value
+            adversarial = detector.score_on_ranks(successes(results).texts)
+            metrics[f"detect/{detector.name}/auc"] = _auc(detector.score_on_ranks(clean.texts), adversarial)
             if self.paired:
-                originals = detector.score(result.original for result in results if result.succeeded)
-                metrics[f"detect/{detector.name}/paired_auc"] = auc(originals, adversarial).value
+                originals = detector.score_on_ranks([result.original for result in results if result.succeeded])
+                metrics[f"detect/{detector.name}/paired_auc"] = _auc(originals, adversarial)
         return metrics

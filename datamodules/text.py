@@ -9,6 +9,7 @@ from lightning import LightningDataModule
 from torch.utils.data import DataLoader
 
 from textward.data import Split
+from textward.data.corpus import Corpus
 from textward.data.sources import SPLIT_SETTINGS, DataSource, preset
 from textward.defenses import Perturbation
 from textward.models import Classifier
@@ -29,6 +30,7 @@ class TextDataModule(DataSource, LightningDataModule):  # type: ignore[misc]  # 
         perturbation: applied to training texts as they are read, afresh every epoch.
         fresh: gives more examples for an epoch, from the model and the epoch's number. It needs a trainer with
             `reload_dataloaders_every_n_epochs=1`.
+        loaded: the data that these settings name, if it has been read already.
     """
 
     batch_size: Count = 32
@@ -37,10 +39,13 @@ class TextDataModule(DataSource, LightningDataModule):  # type: ignore[misc]  # 
     extra: Split | None = None
     perturbation: Perturbation | None = None
     fresh: Callable[[Classifier, int], Split] | None = None
+    loaded: Corpus | None = None
 
     def __post_init__(self) -> None:
         LightningDataModule.__init__(self)
         self._first_epoch = 0
+        if self.loaded:
+            self.corpus = self.loaded
 
     @classmethod
     def named(cls, name: str, **overrides: Any) -> Self:

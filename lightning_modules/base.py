@@ -1,17 +1,21 @@
 """The training loop that every network shares."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from lightning import LightningModule
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
+from torchmetrics.classification import MulticlassAccuracy
 
 from textward.defenses import Defense, Objective
 from textward.defenses.objective import Batch
 from textward.models import checkpoint as portable
 from textward.models.neural import NeuralClassifier
+
+_STAGES = ("train", "val", "test")
 
 
 class ClassifierModule(LightningModule):
@@ -22,11 +26,11 @@ class ClassifierModule(LightningModule):
     """
 
     classifier: NeuralClassifier
-    defense = Defense()  # set it before fitting. Its pool and its perturbation go to the data module.
     mixed_precision: bool | str = False  # whether `trainer.precision=auto` uses it, or on which accelerator alone
 
-    def __init__(self) -> None:
+    def __init__(self, defense: Defense | None = None) -> None:
         super().__init__()
+        self.defense = defense or Defense()  # its pool and its perturbation go to the data module
         self._recent_losses: list[torch.Tensor] = []
         self._steps = 0  # that training will take, if that is known
 
@@ -36,6 +40,9 @@ class ClassifierModule(LightningModule):
     def _adopt(self, classifier: NeuralClassifier) -> None:
         self.classifier, self.network = classifier, classifier.network.train()
         self.objective = Objective(self.network)
+        accuracy = partial(MulticlassAccuracy, len(classifier.labels), validate_args=False)
+        self.accuracies = torch.nn.ModuleDict({f"{stage}_all": accuracy(average="micro") for stage in _STAGES})
+        self.class_accuracy: Any = accuracy(average=None)  # of the validation or the test that is under way
 
     def setup(self, stage: str) -> None:
         data = self.trainer.datamodule  # type: ignore[attr-defined]
@@ -65,8 +72,9 @@ class ClassifierModule(LightningModule):
         return self.network(ids, lengths)
 
     def _log(self, stage: str, labels: torch.Tensor, logits: torch.Tensor, **metrics: torch.Tensor) -> None:
-        metrics["accuracy"] = (logits.argmax(1) == labels).float().mean()
-        named = {f"{stage}/{name}": value for name, value in metrics.items()}
+        accuracy: Any = self.accuracies[f"{stage}_all"]
+        accuracy.update(logits.detach(), labels)
+        named = {f"{stage}/{name}": value for name, value in (metrics | {"accuracy": accuracy}).items()}
         self.log_dict(
             named, on_step=False, on_epoch=True, batch_size=len(labels), prog_bar=stage == "val", sync_dist=True
         )
@@ -76,6 +84,16 @@ class ClassifierModule(LightningModule):
         logits = self(ids, lengths)
         loss = torch.nn.functional.cross_entropy(logits, labels)
         self._log(stage, labels, logits, loss=loss, **self.objective.validate(batch, logits))
+        self.class_accuracy.update(logits, labels)
+
+    def _log_classes(self, stage: str) -> None:
+        """The accuracy on each class that has texts."""
+        with self.class_accuracy.sync_context(should_sync=self.trainer.world_size > 1):
+            has_texts = (self.class_accuracy.tp + self.class_accuracy.fn) > 0
+        rows = zip(self.classifier.labels, self.class_accuracy.compute(), has_texts.tolist(), strict=True)
+        figures = {f"class/{name}/{stage}_accuracy": value for name, value, seen in rows if seen}
+        self.log_dict(figures, sync_dist=True, reduce_fx="max")  # every rank has the same
+        self.class_accuracy.reset()
 
     def training_step(self, batch: Batch, batch_idx: int) -> torch.Tensor:
         loss, logits = self.objective(batch, self.global_step / self._steps if self._steps else 1.0)
@@ -89,7 +107,11 @@ class ClassifierModule(LightningModule):
     def on_train_epoch_start(self) -> None:
         self._recent_losses = []
 
+    def on_test_epoch_end(self) -> None:
+        self._log_classes("test")
+
     def on_validation_epoch_end(self) -> None:
+        self._log_classes("val")
         # `train/loss` is a whole epoch's, so a trainer that validates more often gets the loss since it last did.
         if self._recent_losses and self.trainer.state.fn == "fit" and self.trainer.val_check_interval != 1.0:
             self.log("train/recent_loss", torch.stack(self._recent_losses).mean(), sync_dist=True)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import torch
 
+from textward.defenses import Defense
 from textward.errors import TextwardError
 from textward.lexicons.vectors import read_vectors
 from textward.models.neural import NeuralClassifier
@@ -53,10 +54,11 @@ class RecurrentModule(ClassifierModule):
         pooling: Pooling = "max",
         embedding_scale: Positive = EMBEDDING_SCALE,
         embedding_boost: Positive = 1.0,
+        defense: Defense | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(defense)
         # A path among the hyperparameters would stop a checkpoint loading with `weights_only`.
-        self.save_hyperparameters(ignore="vectors", logger=False)
+        self.save_hyperparameters(ignore=["vectors", "defense"], logger=False)
         self.vectors = vectors
 
     def build(self, texts: Sequence[str], labels: Sequence[str]) -> NeuralClassifier:

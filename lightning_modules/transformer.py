@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from textward.defenses import Defense
 from textward.models.neural import NeuralClassifier
 from textward.models.pretrained import load_pretrained
 from textward.settings import Count, Positive, Share
@@ -30,9 +31,10 @@ class TransformerModule(ClassifierModule):
         warmup: Share = 0.1,
         decay: bool = True,
         seed: int = 0,
+        defense: Defense | None = None,
     ) -> None:
-        super().__init__()
-        self.save_hyperparameters(logger=False)
+        super().__init__(defense)
+        self.save_hyperparameters(ignore="defense", logger=False)
 
     def build(self, texts: Sequence[str], labels: Sequence[str]) -> NeuralClassifier:
         return load_pretrained(self.hparams["name"], labels, self.hparams["max_length"])
