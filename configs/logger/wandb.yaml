@@ -1,1 +1,1 @@
-_target_: textward.commands.weights_and_biases.WeightsAndBiases
+_target_: textward.runs.weights_and_biases.WeightsAndBiases

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
         to_textattack,
         write_attacks,
     )
-    from textward.commands.launch import run
+    from textward.commands.dispatch import run
     from textward.guard import Guard
 
 __version__ = "0.3.0"
@@ -42,8 +42,6 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Lazy, so that `textward --help` does not wait for torch.
     if name in __all__:
-        return getattr(
-            import_module({"run": "textward.commands.launch", "Guard": "textward.guard"}.get(name, "textward.api")),
-            name,
-        )
+        home = {"run": "textward.commands.dispatch", "Guard": "textward.guard"}.get(name, "textward.api")
+        return getattr(import_module(home), name)
     raise AttributeError(f"module 'textward' has no attribute {name!r}")

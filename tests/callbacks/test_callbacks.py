@@ -5,10 +5,10 @@ from sklearn.metrics import roc_auc_score
 
 import textward
 from textward.callbacks import DetectionCallback
-from textward.commands.history import History
 from textward.datamodules import TextDataModule
 from textward.evaluation.detection import attacked_and_clean
 from textward.lightning_modules import RecurrentModule
+from textward.runs.history import History
 
 pytestmark = pytest.mark.usefixtures("small_data")
 

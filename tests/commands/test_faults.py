@@ -191,6 +191,6 @@ def test_ctrl_c_stops_a_command_even_inside_an_import_that_would_swallow_it(tmp_
 
 
 def test_a_cache_that_cannot_be_written_is_noticed_before_training(cli, monkeypatch):
-    monkeypatch.setattr("textward.commands.training.Training.fit", None)
+    monkeypatch.setattr("textward.runs.training.Training.fit", None)
     Path("file").touch()
     assert "Cannot write to cache_dir=file/cache" in cli("train", *MODEL, "cache_dir=file/cache", status=1)

@@ -1,5 +1,7 @@
 """No stale or foreign result is served."""
 
+import copy
+import dataclasses
 import json
 import shutil
 import sys
@@ -9,8 +11,11 @@ import pytest
 from helpers import SMALL, same_weights
 
 import textward
-from textward.commands import source_code
-from textward.commands.keys import content_key, job_key
+from textward.commands.overrides import compose
+from textward.runs import source_code
+from textward.runs.evaluate import EvaluateSpec
+from textward.runs.keys import content_key
+from textward.runs.train import TrainSpec
 
 pytestmark = pytest.mark.usefixtures("small_data")
 TRAIN = ["train", *(f"model.{name}={value}" for name, value in SMALL.items()), "callbacks=none", "evaluate=false"]
@@ -29,17 +34,29 @@ def test_each_detector_gets_its_own_adaptive_attack(cli, checkpoint_path):
 
 @pytest.mark.parametrize("name", ["source", "num_workers", "http", "output_dir", "cache_dir", "enable_progress_bar"])
 def test_a_users_setting_is_in_the_key_whatever_its_name(name):
-    first, second = (job_key({"attack": {"_target_": "json.JSONDecoder", name: value}}) for value in (1, 2))
+    first, second = (content_key({"attack": {"_target_": "json.JSONDecoder", name: value}}) for value in (1, 2))
     assert first != second
 
 
 def test_where_a_result_is_made_is_not_in_its_key():
-    assert job_key({"seed": 0, "output_dir": "a", "cache_dir": "b"}) == job_key({"seed": 0})
+    assert (
+        TrainSpec.of(compose("train", {"output_dir": "a", "cache_dir": "b"})).key()
+        == TrainSpec.of(compose("train", {})).key()
+    )
+
+
+def test_every_other_field_of_a_spec_is_in_its_key():
+    spec = EvaluateSpec.of(compose("evaluate", {"checkpoint": "a", "victim": "b"}))
+    changed = {field.name: copy.copy(spec) for field in dataclasses.fields(spec)}
+    for name, other in changed.items():
+        object.__setattr__(other, name, "another value")
+    unkeyed = {name for name, other in changed.items() if other.key() == spec.key()}
+    assert unkeyed == {"output_dir", "cache_dir", "http", "several"}
 
 
 def test_an_edit_to_a_module_that_a_users_class_imports_is_a_new_run(cli, checkpoint_path, monkeypatch):
     Path("my_attack.py").write_text(
-        "from textward.attacks.pwws import PWWS\nimport my_helper\n\nclass Mine(PWWS):\n    pass\n"
+        "from textward.attacks.recipes.pwws import PWWS\nimport my_helper\n\nclass Mine(PWWS):\n    pass\n"
     )
     job = ["attack", f"checkpoint={checkpoint_path}", "attack._target_=my_attack.Mine", "samples=4"]
     finished = []
@@ -56,10 +73,10 @@ def test_an_edit_to_a_module_that_a_users_class_imports_is_a_new_run(cli, checkp
 def test_an_edit_to_textwards_own_source_changes_every_key(tmp_path, monkeypatch):
     before, files = content_key([]), source_code._files
     (tmp_path / "pwws.py").write_text("edited = True\n")
-    edited = {"textward/attacks/pwws.py": tmp_path / "pwws.py"}
+    edited = {"textward/attacks/recipes/pwws.py": tmp_path / "pwws.py"}
     assert edited.keys() <= files("textward").keys()
     monkeypatch.setattr(source_code, "_files", lambda *given: files(*given) | edited)
-    monkeypatch.setattr("textward.commands.keys.own_code", source_code.own_code.__wrapped__)
+    monkeypatch.setattr("textward.runs.keys.own_code", source_code.own_code.__wrapped__)
     assert content_key([]) != before
 
 

@@ -13,8 +13,8 @@ from helpers import SMALL, free_port
 
 import textward
 from textward import ranks
-from textward.commands.distributed import on_ranks
 from textward.datamodules.batches import LengthSampler
+from textward.runs.distributed import on_ranks
 
 pytestmark = pytest.mark.usefixtures("small_data")
 # Each rank draws its own dropout.
@@ -100,7 +100,7 @@ def test_a_sweep_goes_through_submitit(cli):
 def test_a_study_goes_through_joblib_and_a_failed_job_is_named(cli):
     launcher = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
     cli("study", "study=architectures", "size=toy", "output_dir=there", *launcher)
-    assert len(list(Path("runs/launches").glob("*/*.json"))) == 2
+    assert "joblib" in next(Path("runs/launches").glob("*/multirun.yaml")).read_text()
     cli("study", "study=architectures", "size=toy", "output_dir=here", "cache_dir=other")
     there, here = ([job["record"]["clean_accuracy"] for job in results(name)["jobs"]] for name in ("there", "here"))
     assert there == pytest.approx(here, abs=0.04)

@@ -8,11 +8,10 @@ import yaml
 from helpers import save_tiny_transformer
 
 import textward
-from textward.commands.auditing import QualityOptions
-from textward.commands.cell import CellJobs
-from textward.commands.grids import Study, cells
-from textward.commands.overrides import groups
+from textward.commands.overrides import combinations, compose, groups
 from textward.lightning_modules import RecurrentModule
+from textward.studies.cells import Cell
+from textward.studies.grids import Study
 
 STUDIES = groups("study")["study"]
 OWN = {
@@ -49,14 +48,15 @@ def test_every_study_runs_at_a_toy_size(name, cli, small_data):
 def test_the_larger_sizes_are_accepted(name, size, small_data, tmp_path, monkeypatch):
     (small_data / "lexicons").mkdir()
     (small_data / "lexicons" / "counterfitted_neighbors.json").write_text('{"good": ["fine"]}')
-    monkeypatch.setattr(QualityOptions, "check_quality", lambda options: None)  # it fetches models
+    monkeypatch.setattr("textward.runs.auditing.SentenceEncoder.load", lambda *given: None)  # these fetch models
+    monkeypatch.setattr("textward.api.quality", lambda *given: None)
     for grid in Study.load(name).options(size, {}).values():
-        cell = cells(grid)[-1] | {"data": "mr", "data.train_size": "99"}
+        cell = combinations(grid)[-1] | {"data": "mr", "data.train_size": "99"}
         cell |= {
             key: value for key, value in {"victim.data": "mr", "victim.data.train_skip": "9"}.items() if key in cell
         }
-        key = CellJobs(cell, tmp_path).check()  # raises for a setting that the job would refuse
-        assert key != CellJobs(cell | {"seed": "99"}, tmp_path).check()
+        key = Cell.of("", cell, tmp_path, compose).key()  # raises for a setting that the job would refuse
+        assert key != Cell.of("", cell | {"seed": "99"}, tmp_path, compose).key()
 
 
 def test_the_generalizability_study_takes_a_transformer(cli, small_data, tmp_path):
@@ -132,11 +132,11 @@ def test_the_leaderboard_takes_a_checkpoint_and_shows_the_worst_cell(cli, small_
 
 def test_a_served_evaluation_is_not_redone(small_data, checkpoint_path, tmp_path):
     cell = {"checkpoint": str(checkpoint_path), "data": "mr", "attack": "random", "detector": "none", "samples": "5"}
-    served = CellJobs(cell | {"serve": "true", "http.batch_size": "500"}, tmp_path)
+    served = Cell.of("", cell | {"serve": "true", "http.batch_size": "500"}, tmp_path, compose)
     served.check()
-    record, folders = served.finish()
-    assert record["config"]["checkpoint"].startswith("http://127.0.0.1:")
-    assert served.finish() == (record, folders) and CellJobs(cell, tmp_path).finish()[1] != folders
+    first = served.finish()
+    assert served.finish() == first
+    assert Cell.of("", cell, tmp_path, compose).finish().folders != first.folders
 
 
 @pytest.mark.parametrize("option", ["evaluate.data.test", "adversarial", "attack.lexicon"])
@@ -144,5 +144,5 @@ def test_an_edited_input_of_the_evaluation_gives_a_study_another_key(option, sma
     keys = set()
     for word in ("fine", "nice"):
         (path := tmp_path / f"{word}.json").write_text(json.dumps({"good": [word]}))
-        keys.add(CellJobs({"attack": "guided", option: str(path)}, tmp_path).check())
+        keys.add(Cell.of("", {"attack": "guided", option: str(path)}, tmp_path, compose).key())
     assert len(keys) == 2

@@ -9,10 +9,10 @@ import yaml
 from helpers import SMALL, same_weights, write_splits
 
 import textward
-from textward.commands.keeper import Keeper
 from textward.commands.overrides import groups
-from textward.commands.training import Training
 from textward.lightning_modules import RecurrentModule
+from textward.runs.best_checkpoint import BestCheckpoint
+from textward.runs.training import Training
 
 pytestmark = pytest.mark.usefixtures("small_data")
 QUICK = [*(f"model.{name}={value}" for name, value in SMALL.items()), "trainer.max_epochs=2", "samples=60"]
@@ -63,7 +63,7 @@ def test_a_sweep_pays_once_for_the_plain_model_and_the_pool(cli, trainings, monk
     cli("train", *BARE)
     cli("train", "defense=at", *BARE)
     assert len(trainings) == 2
-    monkeypatch.setattr("textward.attacks.runner.attack_text", None)
+    monkeypatch.setattr("textward.attacks.runner.attempt", None)
     cli("train", "-m", "defense=rat", "defense.trr=0.1,0.5", "output_dir=grid", *BARE)
     records = [results(folder) for folder in Path("grid").iterdir()]
     assert len(trainings) == 4 and sorted(r["config"]["defense"]["trr"] for r in records) == [0.1, 0.5]
@@ -105,7 +105,7 @@ def test_a_resumed_run_equals_the_uninterrupted_one(cli, monkeypatch, workers, c
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(Keeper, "on_train_batch_end", stop)
+        patch.setattr(BestCheckpoint, "on_train_batch_end", stop)
         assert "resumes" in cli(*job, "output_dir=parts", status=130)
     cli(*job, "output_dir=parts")
     assert same_weights(textward.load("whole/last.ckpt"), textward.load("parts/last.ckpt"))
@@ -129,7 +129,7 @@ def test_patience_stops_training_and_the_callbacks_can_measure_the_kept_checkpoi
     job += ["evaluate=false", "callbacks.paired=true", "model.min_count=2"]
     cli(*job, "output_dir=always")
     with monkeypatch.context() as patch:  # stopped after its last epoch, and so resumed with nothing left to train
-        patch.setattr("textward.commands.training.checkpoint.save", mock.Mock(side_effect=KeyboardInterrupt))
+        patch.setattr("textward.runs.training.checkpoint.save", mock.Mock(side_effect=KeyboardInterrupt))
         cli(*job, "callbacks.during_fit=false", "output_dir=once", status=130)
     cli(*job, "callbacks.during_fit=false", "output_dir=once")
     always, once = results("always")["training"], results("once")["training"]
@@ -159,7 +159,7 @@ def test_every_config_composes_and_is_accepted(cli, choice, monkeypatch, small_d
         assert "attack.recipe is needed" in cli("train", choice, status=1)
         return
     started = []
-    monkeypatch.setattr("textward.commands.job.Job.show", lambda job: started.append(job.name) or job.folder)
+    monkeypatch.setattr("textward.commands.train.show", lambda job: started.append(job.name) or job.folder)
     if choice in ("data=file", "data=hub"):
         assert "Name " in cli("train", choice, status=1)
         return

@@ -11,8 +11,7 @@ from helpers import SMALL, same_weights, save_tiny_transformer, untrained
 from torch import nn
 
 import textward
-from textward.attacks.guided import Guided
-from textward.commands.keeper import Keeper
+from textward.attacks.recipes.guided import Guided
 from textward.defenses.dne import DNE
 from textward.defenses.freelb import FreeLB
 from textward.defenses.objective import with_gradient
@@ -24,6 +23,7 @@ from textward.models import checkpoint
 from textward.models.classifier import GainQuery
 from textward.models.network import gradients
 from textward.models.tokenizer import pad
+from textward.runs.best_checkpoint import BestCheckpoint
 
 TABLE = {"good": ["fine", "nice"], "fine": ["good", "thin"], "film": ["story", "movie"], "dull": ["flat"]}
 TEXTS = ["good film and good cast", "a dull story", "fine , dull film of the good old days", "the cast"]
@@ -181,8 +181,10 @@ def test_each_trains_resumes_and_reloads(defense, kind, cli, small_data, lexicon
     command = ["train", f"defense={defense}", *own, *options, *QUICK, *["defense.members=2"] * (defense == "dne")]
     cli(*command, "output_dir=whole")
     with monkeypatch.context() as patch:
-        save = Keeper.on_train_epoch_end
-        patch.setattr(Keeper, "on_train_epoch_end", lambda *given: save(*given) or exec("raise KeyboardInterrupt"))
+        save = BestCheckpoint.on_train_epoch_end
+        patch.setattr(
+            BestCheckpoint, "on_train_epoch_end", lambda *given: save(*given) or exec("raise KeyboardInterrupt")
+        )
         cli(*command, "output_dir=resumed", status=130)
     cli(*command, "output_dir=resumed")
     last = [checkpoint.load(tmp_path / "work" / name / "last.ckpt") for name in ("whole", "resumed")]

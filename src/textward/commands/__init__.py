@@ -1,1 +1,1 @@
-"""The command line: the only part of the engine that uses Lightning, Hydra and W&B."""
+"""The command line, a file for each verb. Hydra turns it into specs here, and is used no further down."""

@@ -11,27 +11,11 @@ from typing import NoReturn
 
 from textward import __version__
 from textward.commands.memory import import_for_good, keep_freed_memory
+from textward.commands.verbs import VERBS
 from textward.errors import TextwardError, first_line, unknown
 
 _STOPPED = "Stopped. The same command resumes the run."
 _INTERRUPTED = 130
-
-VERBS = {
-    "train": ("Train a classifier, with or without a defense, and evaluate it.", "model=bilstm defense=rat"),
-    "evaluate": ("Attack a checkpoint, and score detectors on it.", "checkpoint=runs/a/model.ckpt samples=1000"),
-    "attack": ("Write adversarial examples against a checkpoint.", "checkpoint=runs/a/model.ckpt attack=pwws"),
-    "calibrate": ("Fit a detector to a model, and save them together.", "checkpoint=runs/a detector=restore"),
-    "predict": (
-        "Label a file's texts, and flag the attacked ones.",
-        "checkpoint=runs/a input=texts.csv output=out.csv",
-    ),
-    "study": ("Run a grid of jobs, and draw its tables and figures.", "study=rat_defenses size=small"),
-    "report": ("Compare finished runs in one page.", "runs/a runs/b output=comparison.html"),
-    "export": (
-        "Write a transformer for Hugging Face, or a log for TextAttack.",
-        "checkpoint=runs/bert output_dir=my-model",
-    ),
-}
 
 
 def _usage() -> str:
@@ -42,18 +26,18 @@ def _usage() -> str:
 
 
 def _run(verb: str, arguments: list[str]) -> None:
-    import_for_good(f"textward.commands.{verb}", "textward.commands.launch")
-    from textward.commands.launch import launch
+    import_for_good(f"textward.commands.{verb}", "textward.commands.dispatch")
+    from textward.commands.dispatch import dispatch
     from textward.commands.manual import manual
 
     if {"-h", "--help"} & set(arguments):
         print(manual(verb, *VERBS[verb]))
     else:
         keep_freed_memory()
-        launch(verb, arguments)
+        dispatch(verb, arguments)
 
 
-def _dispatch(arguments: list[str]) -> None:
+def _run_command(arguments: list[str]) -> None:
     if not arguments or arguments[0] in ("-h", "--help"):
         print(_usage())
     elif arguments[0] == "--version":
@@ -88,7 +72,7 @@ def main(verb: str | None = None) -> None:
     if in_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
     try:
-        _dispatch([verb, *sys.argv[1:]] if verb else sys.argv[1:])
+        _run_command([verb, *sys.argv[1:]] if verb else sys.argv[1:])
     except (TextwardError, OSError, KeyboardInterrupt) as error:
         if os.environ.get("TEXTWARD_DEBUG"):
             raise

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from textward import api
-from textward.commands.config import Request, read_options
 from textward.errors import TextwardError
+from textward.runs.spec import Spec
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class ExportSpec(Spec):
     """What `export` takes.
 
     Args:
@@ -25,13 +25,16 @@ class Options:
     output: Path | None = None
 
 
-def run(request: Request) -> Path:
-    match read_options(Options, request.config, ()):
-        case Options(checkpoint=str(checkpoint), output_dir=Path() as folder, log=None, output=None):
+SPEC = ExportSpec
+
+
+def run(spec: ExportSpec) -> Path:
+    match spec:
+        case ExportSpec(checkpoint=str(checkpoint), output_dir=Path() as folder, log=None, output=None):
             api.export(api.load(checkpoint, "cpu"), folder)
             print(f"transformers can load {folder}")
             return folder
-        case Options(checkpoint=None, output_dir=None, log=Path() as log, output=Path() as output):
+        case ExportSpec(checkpoint=None, output_dir=None, log=Path() as log, output=Path() as output):
             api.write_attacks(api.read_attacks(log), output)
             print(f"Wrote {output}")
             return output

@@ -8,7 +8,7 @@ from textward.commands.overrides import groups
 
 
 def manual(verb: str, about: str, example: str) -> str:
-    options = import_module(f"textward.commands.{verb}").Options
+    options = import_module(f"textward.commands.{verb}").SPEC
     lines = [about, "", f"  textward {verb} {example}"]
     single_job = verb not in ("study", "report")
     if groups(verb):
@@ -18,6 +18,8 @@ def manual(verb: str, about: str, example: str) -> str:
     notes = "\n".join(inspect.cleandoc(cls.__doc__ or "").partition("Args:")[2] for cls in options.__mro__)
     about_each = dict(line.strip().split(": ", 1) for line in notes.splitlines() if ": " in line)
     for field in dataclasses.fields(options):
+        if "read" in field.metadata:  # a choice, listed above
+            continue
         default = "..." if field.default is dataclasses.MISSING else field.default
         lines.append(f"  {f'{field.name}={default}':26}{about_each.get(field.name, '')}")
     ending = "-m sweeps over comma-separated values, as in -m seed=0,1,2."

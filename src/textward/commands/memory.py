@@ -1,29 +1,13 @@
-"""Steers Python's collector and glibc's allocator, which otherwise slow start-up and CPU training by a third."""
+"""How a command sets up its process's memory."""
 
 import atexit
-import ctypes
 import gc
-import platform
 import sys
 from importlib import import_module
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+from textward.runs.allocator import keep_freed_memory
 
-
-def _call(function: str, *arguments: int) -> None:
-    if platform.libc_ver()[0] == "glibc":
-        getattr(ctypes.CDLL(None), function)(*arguments)
-
-
-def keep_freed_memory() -> None:
-    """By default large blocks go back to the kernel at once, and every step faults them in again."""
-    _call("mallopt", _M_MMAP_MAX, 0)
-    _call("mallopt", _M_TRIM_THRESHOLD, 1 << 30)
-
-
-def release_freed_memory() -> None:
-    """For between stages, which run on different threads and so cannot reuse what the last one kept."""
-    _call("malloc_trim", 0)
+__all__ = ["import_for_good", "keep_freed_memory"]
 
 
 def import_for_good(*modules: str) -> None:

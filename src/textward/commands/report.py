@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from textward.errors import TextwardError, unknown
+from textward.evaluation.figures import as_json
 from textward.evaluation.record import read_record
 from textward.reports.comparison import cautions, comparison
 from textward.reports.page import write_report
@@ -13,7 +14,7 @@ from textward.storage import digest
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class ReportSpec:
     """Name runs by their folders or their results.json, or name a folder of runs, such as a sweep's output_dir.
 
     Args:
@@ -21,6 +22,9 @@ class Options:
     """
 
     output: Path | None = None
+
+
+SPEC = ReportSpec
 
 
 def _records(path: Path) -> list[Path]:
@@ -49,7 +53,7 @@ def main(arguments: list[str]) -> Path:
     root = os.path.commonpath([place.parent for place in places])
     runs = {str(place.relative_to(root)): read_record(path) for place, path in zip(places, paths, strict=True)}
     if output is None:
-        output = Path("runs") / f"comparison-{digest(list(runs.items()))[:8]}.html"
+        output = Path("runs") / f"comparison-{digest(as_json(list(runs.items())))[:8]}.html"
     elif output.exists():
         raise TextwardError(f"{output} already exists. Choose another output.")
     write_report(runs, output)

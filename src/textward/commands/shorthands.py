@@ -3,18 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from textward.attacks.standard import FREE
+from textward.attacks.recipes.standard import FREE
 from textward.errors import TextwardError
+from textward.evaluation.figures import Json
 
 # Where a job may name an attack, besides `attack` itself.
 _ELSEWHERE = (("defense", "attack"), ("callbacks", "attack"))
 
 
-def _with(spec: Any, **settings: Any) -> dict[str, Any]:
-    return settings | (dict(spec) if isinstance(spec, Mapping) else {"name": spec})
+def _with(selection: Any, **settings: Any) -> Json:
+    return settings | (dict(selection) if isinstance(selection, Mapping) else {"name": selection})
 
 
-def expand(config: dict[str, Any], choices: Mapping[str, str]) -> dict[str, Any]:
+def expand(config: Json, choices: Mapping[str, str]) -> Json:
     if "attack" not in config:
         return config
     config = dict(config)

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from textward.attacks.log import read_log
-from textward.commands.config import component
 from textward.errors import TextwardError, first_line
+from textward.evaluation.figures import as_json
+from textward.evaluation.record import Metrics, Record
 from textward.reports.comparison import flatten
-from textward.settings import Component, Natural
+from textward.settings import Natural
 
 _STEP = "trainer/global_step"
 
@@ -45,7 +46,7 @@ class WeightsAndBiases:
             raise TextwardError("logger=wandb needs the wandb package. Run: pip install wandb")
 
     @contextmanager
-    def session(self, folder: Path, config: Mapping[str, Any]) -> Iterator["Session"]:
+    def start(self, folder: Path, config: Mapping[str, Any]) -> Iterator["WandbRun"]:
         """A W&B run that ends with the block, so that the next job of a sweep gets its own."""
         import wandb
 
@@ -66,19 +67,15 @@ class WeightsAndBiases:
             ) from error
         with run:
             run.define_metric("*", step_metric=_STEP)
-            yield Session(run, self)
+            yield WandbRun(run, self)
 
 
-def choose_logger(config: Mapping[str, Any]) -> Component[WeightsAndBiases] | None:
-    return component(config, "logger", WeightsAndBiases) if config["logger"] else None
-
-
-class Session:
+class WandbRun:
     def __init__(self, run: Any, settings: WeightsAndBiases) -> None:
         self.run, self.settings = run, settings
-        self._sent: set[tuple[int, str]] = set()
+        self._sent: set[tuple[object, str]] = set()
 
-    def log_history(self, rows: Sequence[Mapping[str, Any]]) -> None:
+    def log_history(self, rows: Sequence[Metrics]) -> None:
         """Send what is new in the training history, which in a resumed run begins with the earlier epochs."""
         for row in rows:
             step = row["step"]
@@ -86,33 +83,39 @@ class Session:
                 self._sent.update((step, name) for name in new)
                 self.run.log({_STEP: step, **new})
 
-    def publish(self, record: Mapping[str, Any], folder: Path) -> None:
+    def publish(self, record: Record, folder: Path) -> None:
         import wandb
 
-        training = record.get("training", {})
-        self.log_history(training.get("history", ()))
-        kept = {name: value for name, value in training.get("kept", {}).items() if "/" in name}
+        if record.trained:
+            self.log_history(record.trained.training.history)
+        kept = {name: value for name, value in record.kept.items() if "/" in name}
         # Logged once, so that a sweep ranks the checkpoint that was kept, whether it takes the last value or the best.
-        logged = {name: value for name, value in kept.items() if name == "val/tradeoff"}
-        for detector, attacks in record.get("detectors", {}).items():
+        logged: dict[str, object] = {name: value for name, value in kept.items() if name == "val/tradeoff"}
+        for detector, attacks in (record.detectors or {}).items():
             for attack, figures in attacks.items():
-                if roc := figures.get("roc"):
-                    table = wandb.Table(["fpr", "tpr"], [list(p) for p in zip(roc["fpr"], roc["tpr"], strict=True)])
+                if figures.roc:
+                    points = [list(point) for point in zip(figures.roc.fpr, figures.roc.tpr, strict=True)]
+                    table = wandb.Table(["fpr", "tpr"], points)
                     title = f"ROC: {detector} against {attack}"
                     logged[f"roc/{detector}/{attack}"] = wandb.plot.line(table, "fpr", "tpr", title=title)
         if rows := list(self._examples(record, folder)):
             logged["examples"] = wandb.Table(["attack", "label", "prediction", "original", "text", "edits"], rows)
         self.run.log(logged)
-        figures = {part: value for part, value in record.items() if part not in ("config", "training", "examples")}
-        self.run.summary.update({n: v for n, v in (flatten(figures, "/") | kept).items() if isinstance(v, float)})
+        parts = {
+            part: value for part, value in as_json(record).items() if part not in ("config", "training", "examples")
+        }
+        summary = flatten(parts, "/") | kept
+        self.run.summary.update({name: value for name, value in summary.items() if isinstance(value, float)})
         if self.settings.checkpoint and (folder / "model.ckpt").exists():
             self.run.log_artifact(str(folder / "model.ckpt"), name=f"model-{self.run.id}", type="model")
 
-    def _examples(self, record: Mapping[str, Any], folder: Path) -> Iterator[list[str]]:
-        for log in (folder / "attacks" / f"{attack}.jsonl" for attack in record.get("attacks", ())):
+    def _examples(self, record: Record, folder: Path) -> Iterator[list[str]]:
+        if not (record.robustness and record.classes):
+            return
+        for attack in record.robustness.attacks:
+            log = folder / "attacks" / f"{attack}.jsonl"
             found = [result for result in read_log(log) if result.succeeded] if log.exists() else []
             for result in found[: self.settings.examples]:
-                label, prediction = (record["classes"][number] for number in (result.label, result.prediction))
                 edits = ", ".join(f"{edit.old} → {edit.new}" for edit in result.edits)
-                texts = (result.original, result.text, edits)
-                yield [log.stem, label, prediction, *(text.encode(errors="replace").decode() for text in texts)]
+                texts = [text.encode(errors="replace").decode() for text in (result.original, result.text, edits)]
+                yield [attack, record.classes[result.label], record.classes[result.prediction], *texts]

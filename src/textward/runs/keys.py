@@ -2,32 +2,39 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import field, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
 from textward import __version__
-from textward.commands.config import plain
-from textward.commands.source_code import own_code, users_code
+from textward.data import Split
+from textward.data.corpus import Corpus
 from textward.errors import TextwardError
+from textward.evaluation.figures import as_json
+from textward.models import Classifier
+from textward.runs.source_code import own_code, users_code
 from textward.settings import Component, Method
 from textward.storage import digest, file_digest
 
-# These change where or how fast a result is made, or which copy of the same data is read, but never the result.
-_INCIDENTAL_OPTIONS = ("output_dir", "cache_dir", "http")
+# These change how fast data is read, or which copy of it, but never the result.
 _INCIDENTAL_SETTINGS = {
     "textward.datamodules.text.TextDataModule": ("source", "num_workers"),
     "textward.data.sources.DataSource": ("source",),
 }
 
 
-def content_key(value: Any) -> str:
-    """A hash of settings in which input files, and code, stand for their contents."""
+def incidental(default: Any) -> Any:
+    """A field that changes where or how fast a result is made, but never the result. Any other is in the key."""
+    return field(default=default, metadata={"incidental": True})
+
+
+def keyed_fields(instance: Any) -> dict[str, object]:
+    return {part.name: getattr(instance, part.name) for part in fields(instance) if "incidental" not in part.metadata}
+
+
+def content_key(value: object) -> str:
+    """A hash of settings in which models, data, input files and code stand for their contents."""
     return digest([__version__, own_code(), _contents(value, "")])
-
-
-def job_key(options: Mapping[str, Any]) -> str:
-    """The `content_key` of a command's options."""
-    return content_key({name: value for name, value in options.items() if name not in _INCIDENTAL_OPTIONS})
 
 
 def _folder_contents(folder: Path, pattern: str) -> dict[str, str]:
@@ -47,11 +54,19 @@ def _named_contents(text: str, name: str) -> Any:
 
 
 def _contents(value: Any, name: str) -> Any:
-    if isinstance(value, Component | Method):
-        value = value.identity() if isinstance(value, Method) else value.describe()
+    if isinstance(value, Classifier | Split):
+        return value.fingerprint()
+    if isinstance(value, Corpus):
+        return value.fingerprint
+    if isinstance(value, Method):
+        value = value.identity()
+    elif isinstance(value, Component):
+        value = value.describe()
+    elif is_dataclass(value):
+        value = keyed_fields(value)
     if isinstance(value, Mapping):
-        incidental = _INCIDENTAL_SETTINGS.get(str(value.get("_target_")), ())
-        return {str(key): _contents(item, key) for key, item in value.items() if key not in incidental}
+        left_out = _INCIDENTAL_SETTINGS.get(str(value.get("_target_")), ())
+        return {str(key): _contents(item, key) for key, item in value.items() if key not in left_out}
     if isinstance(value, list | tuple):
         return [_contents(item, name) for item in value]
     if isinstance(value, Path):
@@ -59,7 +74,7 @@ def _contents(value: Any, name: str) -> Any:
             raise TextwardError(f"There is no file at {name}={value}. Check the path.")
         return _folder_contents(value, "**/*") if value.is_dir() else file_digest(value)
     if not isinstance(value, str):
-        return plain(value)
+        return as_json(value)
     names_code = name == "_target_" or (name == "recipe" and "." in value)
     if names_code and not value.startswith(("textward.", "lightning.", "textattack.")):
         return [value, users_code(value)]

@@ -2,23 +2,22 @@
 
 import shlex
 from collections.abc import Mapping
-from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import yaml
 from pydantic import Field, ValidationError, model_validator
 
-from textward.commands.overrides import CONFIGS, groups, read_option, sweep_values
 from textward.errors import TextwardError, unknown
-from textward.reports.figures import HeatMaps, Lines
-from textward.reports.observations import Measure, Observation, Strict
-from textward.reports.summaries import Correlations, Means
+from textward.runs.spec import CONFIGS, choices
+from textward.settings import read_options
+from textward.studies.charts import HeatMaps, Lines
+from textward.studies.observations import Measure, Observation, Strict
+from textward.studies.summaries import Correlations, Means
 
 Size = Literal["toy", "small", "paper"]
 # Options as on a command line: for every size, or under `all` and under each size's name.
 Line = str | dict[Size | Literal["all"], str]
-Cell = dict[str, str]  # the options of one job
 
 
 def _options(line: Line, size: Size) -> dict[str, str]:
@@ -27,14 +26,7 @@ def _options(line: Line, size: Size) -> dict[str, str]:
         words = shlex.split(text)
     except ValueError as error:
         raise TextwardError(f"Cannot read the options `{text.strip()}` ({error}).") from error
-    return dict(map(read_option, words))
-
-
-def cells(options: Mapping[str, str]) -> list[Cell]:
-    """Every combination of the comma-separated values."""
-    names = sorted(options, key=lambda name: name == "seed")  # last, so that jobs that run together share no pool
-    values = (dict.fromkeys(sweep_values(options[name])) for name in names)
-    return [dict(zip(names, chosen, strict=True)) for chosen in product(*values)]
+    return read_options(words)
 
 
 class Study(Strict):
@@ -65,8 +57,8 @@ class Study(Strict):
         """A built-in study, or a user's file."""
         path = Path(name).expanduser()
         if path.suffix.lower() not in (".yaml", ".yml"):
-            if name not in (known := groups("study")["study"]):
-                raise unknown("study", name, known)
+            if name not in choices("study"):
+                raise unknown("study", name, choices("study"))
             path = CONFIGS / "study" / f"{name}.yaml"
         try:
             return cls.model_validate(yaml.safe_load(path.read_bytes()))
@@ -79,10 +71,10 @@ class Study(Strict):
                 f"{path} is not a study. At {place}: {problem['msg'].removeprefix('Value error, ')}"
             ) from error
 
-    def options(self, size: Size, given: Mapping[str, str]) -> dict[str, dict[str, str]]:
+    def options(self, size: Size, given: Mapping[str, str], only: str | None = None) -> dict[str, dict[str, str]]:
         """Each grid's options. A `given` one replaces its namesake, or goes to every grid if none has one.
 
-        A grid with a value of `???` is left out until that option is given.
+        A grid with a value of `???` is left out until that option is given. `only` names the grids to keep.
         """
         own = {
             name: {"seed": "0"} | _options(self.common, size) | _options(line, size)
@@ -93,7 +85,13 @@ class Study(Strict):
             name: options | {key: value for key, value in given.items() if key in options or key not in known}
             for name, options in own.items()
         }
-        return {name: options for name, options in filled.items() if "???" not in options.values()}
+        ready = {name: options for name, options in filled.items() if "???" not in options.values()}
+        wanted = only.split(",") if only else list(ready)
+        if strangers := set(wanted) - ready.keys():
+            raise unknown("grid", min(strangers), ready)
+        for options in ready.values():
+            options["seed"] = options.pop("seed")  # last, so that jobs that run together share no pool
+        return {name: options for name, options in ready.items() if name in wanted}
 
     def published(self) -> list[Observation]:
         return [Observation(_options(line, "paper"), figures) for line, figures in self.paper.items()]

@@ -1,5 +1,6 @@
 """Keeps the best weights and a resumable checkpoint."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -7,13 +8,13 @@ import torch
 from lightning import LightningModule, Trainer
 from lightning.pytorch.callbacks import Checkpoint
 
-from textward.commands.history import History
+from textward.runs.history import History
 from textward.storage import replacing
 
 _BY_EPOCH = ("train/loss", "train/accuracy")
 
 
-class Keeper(Checkpoint):
+class BestCheckpoint(Checkpoint):
     """Remembers the weights with the best validation `monitor`, and writes `last` after every epoch.
 
     The best weights and the history travel inside `last`, so one atomic write keeps the three in step.
@@ -35,7 +36,8 @@ class Keeper(Checkpoint):
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if trainer.sanity_checking or trainer.current_epoch < self.first_epoch:
             return
-        merit = float(trainer.callback_metrics[self.monitor]) * (-1 if self.monitor.endswith("loss") else 1)
+        value = float(trainer.callback_metrics[self.monitor])
+        merit = -value if self.monitor.endswith("loss") else value
         self.stale += 1
         if self.best is None or merit > self.best["merit"]:
             weights = {name: weight.to("cpu", copy=True) for name, weight in pl_module.state_dict().items()}
@@ -48,8 +50,9 @@ class Keeper(Checkpoint):
         metrics: dict[str, torch.Tensor] = trainer.callback_metrics
         training = {name: float(value) for name, value in metrics.items() if name in _BY_EPOCH}
         self.history.log_metrics({"epoch": trainer.current_epoch, **training}, trainer.global_step - 1)
-        with replacing(self.last) as scratch:
-            trainer.save_checkpoint(scratch, weights_only=False)
+        # Every rank must make this call, and only the first writes.
+        with replacing(self.last) if trainer.is_global_zero else nullcontext(self.last) as path:
+            trainer.save_checkpoint(path, weights_only=False)
 
     def state_dict(self) -> dict[str, Any]:
         return {"best": self.best, "history": self.history.rows, "stale": self.stale}

@@ -9,9 +9,11 @@ from typing import Any
 
 from lightning.pytorch.loggers import Logger
 
+from textward import ranks
+from textward.evaluation.record import Metrics
 from textward.storage import write_text
 
-Listener = Callable[[list[dict[str, Any]]], None]
+Listener = Callable[[list[Metrics]], None]
 
 
 class History(Logger):
@@ -22,7 +24,7 @@ class History(Logger):
     def __init__(self, path: Path, listener: Listener | None = None) -> None:
         super().__init__()
         self.path, self.listener = path, listener
-        self.rows: list[dict[str, Any]] = []
+        self.rows: list[Metrics] = []
 
     def log_hyperparams(self, params: Any, *args: Any, **kwargs: Any) -> None:
         """They are in config.yaml."""
@@ -30,8 +32,11 @@ class History(Logger):
     def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
         row = next((row for row in reversed(self.rows) if row["step"] == step), None)
         if row is None:
-            self.rows.append(row := {"epoch": None, "step": step})
+            row = {"epoch": None, "step": step}
+            self.rows.append(row)
         row |= {name: value if math.isfinite(value) else None for name, value in metrics.items()}
+        if not ranks.is_first():
+            return
         text = io.StringIO()
         writer = csv.DictWriter(text, list(dict.fromkeys(name for row in self.rows for name in row)))
         writer.writeheader()

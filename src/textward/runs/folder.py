@@ -58,7 +58,7 @@ def claimed(folder: Path, key: str, wait: bool = False) -> Iterator[None]:
     _refuse_if_taken(folder, key)
     with locked(folder, wait):
         _refuse_if_taken(folder, key)
-        write_text(folder / _OWNER, key)
+        ranks.on_first(write_text, folder / _OWNER, key)
         yield
 
 

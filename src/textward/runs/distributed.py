@@ -15,8 +15,8 @@ import torch
 import torch.distributed as distributed
 
 from textward import ranks
-from textward.commands.memory import keep_freed_memory
 from textward.errors import TextwardError, first_line
+from textward.runs.allocator import keep_freed_memory
 
 T = TypeVar("T")
 
@@ -50,9 +50,9 @@ def claim_gpu() -> None:
         torch.cuda.set_device(launcher.local_rank() % torch.cuda.device_count())
 
 
-def speaks() -> bool:
-    """Whether this process is the one that prints results."""
-    return not (launcher := started_outside()) or launcher.global_rank() == 0
+def is_first_process() -> bool:
+    launcher = started_outside()
+    return not launcher or launcher.global_rank() == 0
 
 
 @contextmanager

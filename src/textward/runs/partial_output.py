@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-from textward.commands.folder import locked
 from textward.errors import TextwardError
+from textward.runs.folder import locked
 from textward.storage import write_json
 
 
@@ -19,9 +19,9 @@ class PartialOutput:
     file: BinaryIO
     marker: Path
     key: str
-    progress: dict[str, Any]  # the caller's account of what the file holds
+    progress: dict[str, int]  # the caller's account of what the file holds
 
-    def add(self, text: str, **progress: Any) -> None:
+    def add(self, text: str, **progress: int) -> None:
         self.file.write(text.encode(errors="backslashreplace"))
         self.file.flush()
         os.fsync(self.file.fileno())

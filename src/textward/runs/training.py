@@ -2,13 +2,15 @@
 
 import logging
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
-from lightning import Callback, LightningDataModule, LightningModule, Trainer
+from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.callbacks import LambdaCallback, TQDMProgressBar
 from lightning.pytorch.loggers import Logger
 from lightning.pytorch.plugins.environments import LightningEnvironment
@@ -16,18 +18,19 @@ from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from textward import ranks
-from textward.commands.distributed import started_outside
-from textward.commands.history import History, Listener
-from textward.commands.keeper import Keeper
-from textward.commands.keys import content_key
-from textward.commands.memory import release_freed_memory
 from textward.data import Split
 from textward.data.corpus import Corpus
 from textward.defenses import Defense
 from textward.errors import TextwardError, first_line
+from textward.evaluation.figures import Json
 from textward.models import checkpoint
 from textward.models.devices import cpu_has_bfloat16, require_supported
 from textward.progress import refresh_seconds
+from textward.runs.allocator import release_freed_memory
+from textward.runs.best_checkpoint import BestCheckpoint
+from textward.runs.distributed import started_outside
+from textward.runs.history import History, Listener
+from textward.runs.keys import incidental
 from textward.settings import Component
 
 _SET_HERE = ("logger", "callbacks", "enable_checkpointing", "default_root_dir")
@@ -59,7 +62,7 @@ def _mixed_precision(accelerator: str) -> str:
     return "bf16-mixed" if cpu_has_bfloat16() else "32-true"
 
 
-def trainer_settings(given: Mapping[str, Any], module: type) -> dict[str, Any]:
+def trainer_settings(given: Mapping[str, Any], module: type) -> Json:
     """The user's arguments to Lightning's Trainer, checked."""
     if given.get("accelerator") == "auto":  # Lightning would also pick Apple's GPU, which lacks operations used here
         given = {**given, "accelerator": "cuda" if torch.cuda.is_available() else "cpu"}
@@ -77,38 +80,30 @@ def trainer_settings(given: Mapping[str, Any], module: type) -> dict[str, Any]:
 class Training:
     """All that decides a plain model's weights."""
 
-    model: Component[LightningModule]
-    data: Component[LightningDataModule]
+    model: Component[Any]
+    data: Component[Any]
     corpus: Corpus
     trainer: Mapping[str, Any]
     monitor: str
     patience: int | None
     seed: int
-
-    @property
-    def deciding(self) -> dict[str, Any]:
-        """The trainer's settings that may change the result."""
-        return {name: value for name, value in self.trainer.items() if name != "enable_progress_bar"}
-
-    def key(self) -> str:
-        choice = [self.monitor, self.patience]
-        return content_key([self.model, self.data, self.corpus.fingerprint, self.deciding, choice, self.seed])
+    progress_bar: bool = incidental(True)
 
     def make_trainer(self, callbacks: Sequence[Callback] = (), loggers: Sequence[Logger] = (), **more: Any) -> Trainer:
         for library in ("lightning.pytorch", "lightning.fabric"):
             logging.getLogger(library).setLevel(logging.WARNING)
         warnings.filterwarnings("ignore", ".*(does not have many workers|LeafSpec|smaller than the logging interval)")
-        settings = {"enable_model_summary": False, **self.trainer, **more, "enable_checkpointing": bool(loggers)}
+        settings = {"enable_model_summary": False, **self.trainer, **more}
+        settings |= {"enable_checkpointing": bool(loggers), "enable_progress_bar": self.progress_bar}
         # Left to find Slurm, Lightning would write checkpoints of its own on a requeue, and resume from anyone's.
         settings["plugins"] = [LightningEnvironment()]
         if ranks.count() > 1:
             # Some transformers have weights that a classifier never uses.
             settings["strategy"] = DDPStrategy(find_unused_parameters=True)
         try:
-            trainer = Trainer(**settings, callbacks=list(callbacks), logger=list(loggers))
+            return Trainer(**settings, callbacks=list(callbacks), logger=list(loggers))
         except (MisconfigurationException, ValueError, TypeError) as error:
             raise TextwardError(f"Lightning refuses the trainer settings: {first_line(error)}") from error
-        return trainer
 
     def devices(self) -> tuple[str, int]:
         """The device that this process trains on, and the number of ranks."""
@@ -135,48 +130,58 @@ class Training:
         """Train, or resume, until `folder` has the model.ckpt that was best on validation data."""
         if (folder / "model.ckpt").exists():
             return
-        history = History(folder / "metrics.csv", listener)
         defense = defense or Defense()
-        # A checkpoint from before the first fresh pool would be undefended, however accurate.
-        first_epoch = (pool := defense.pool()) and pool.fresh_from
-        keeper = Keeper(folder / "last.ckpt", history, self.monitor, self.patience, first_epoch or 0)
-        bars = [_Bar(title)] if self.trainer.get("enable_progress_bar", True) else []
-        hooks = ("on_train_epoch_start", "on_validation_start", "on_fit_end")
-        thrift = LambdaCallback(**dict.fromkeys(hooks, lambda *_: release_freed_memory()))
-        module: Any = self.model.make(seed=self.seed)
-        module.defense = defense
-        data: Any = self.data.make(seed=self.seed, extra=extra, perturbation=defense.perturbation())
-        data.corpus = self.corpus
-        more = {}
+        pool = defense.pool()
+        fresh = None
         if pool and pool.fresh_from is not None:
-            train, more = self.corpus.split("train"), {"reload_dataloaders_every_n_epochs": 1}
-            data.fresh = lambda model, epoch: pool.for_epoch(model, epoch, train, self.seed, folder / f"pool-{epoch}")
-        trainer = self.make_trainer([*callbacks, *bars, thrift, keeper], [history], default_root_dir=folder, **more)
-        resume = keeper.last if keeper.last.exists() else None
+            fresh = partial(pool.for_epoch, train=self.corpus.split("train"), seed=self.seed, folder=folder)
+        module = self.model.make(seed=self.seed, defense=defense)
+        perturbation = defense.perturbation()
+        data = self.data.make(seed=self.seed, extra=extra, perturbation=perturbation, fresh=fresh, loaded=self.corpus)
+
+        history = History(folder / "metrics.csv", listener)
+        # A checkpoint from before the first fresh pool would be undefended, however accurate.
+        first_epoch = (pool and pool.fresh_from) or 0
+        best = BestCheckpoint(folder / "last.ckpt", history, self.monitor, self.patience, first_epoch)
+        bars = [_Bar(title)] if self.progress_bar else []
+        hooks = ("on_train_epoch_start", "on_validation_start", "on_fit_end")
+        release_memory = LambdaCallback(**dict.fromkeys(hooks, lambda *_: release_freed_memory()))
+        more = {"reload_dataloaders_every_n_epochs": 1} if fresh else {}
+        trainer = self.make_trainer(
+            [*callbacks, *bars, release_memory, best], [history], default_root_dir=folder, **more
+        )
+        resume = best.last if best.last.exists() else None
         if resume:
             checkpoint.read(resume)  # names any damage, and refuses a file that would run code
-        try:
+        with _explaining_failures():
             trainer.fit(module, datamodule=data, ckpt_path=resume)
-        except SystemExit:
-            # Lightning exits by itself on Ctrl-C, and on SIGTERM does so with the status of success.
-            raise KeyboardInterrupt from None
-        except MisconfigurationException as error:
-            raise TextwardError(f"Lightning refuses the trainer settings: {first_line(error)}") from error
-        except torch.OutOfMemoryError as error:
-            raise TextwardError("The GPU's memory is full. Lower data.batch_size or model.max_length.") from error
-        except RuntimeError as error:
-            if "DataLoader worker" not in first_line(error):
-                raise
-            raise TextwardError(
-                f"{first_line(error).rstrip('. ')}. The same command resumes; data.num_workers=0 needs less memory."
-            ) from error
-        if keeper.best:
-            module.load_state_dict(keeper.best["weights"])
-        step = keeper.best["step"] if keeper.best else trainer.global_step - 1
+
+        step = trainer.global_step - 1
+        if best.best:
+            module.load_state_dict(best.best["weights"])
+            step = best.best["step"]
         if waiting := [callback for callback in callbacks if not getattr(callback, "during_fit", True)]:
             self.make_trainer([*waiting, *bars]).validate(module, datamodule=data, verbose=False)
             for callback in waiting:
                 history.log_metrics(callback.metrics, step)  # type: ignore[attr-defined]
-        history.rows = ranks.gathered(history.rows)[0]
         module.classifier.extras |= {"data": data.identity(), "training": {"step": step, "history": history.rows}}
-        checkpoint.save(module.classifier, folder / "model.ckpt")
+        ranks.on_first(checkpoint.save, module.classifier, folder / "model.ckpt")
+
+
+@contextmanager
+def _explaining_failures() -> Iterator[None]:
+    try:
+        yield
+    except SystemExit:
+        # Lightning exits by itself on Ctrl-C, and on SIGTERM does so with the status of success.
+        raise KeyboardInterrupt from None
+    except MisconfigurationException as error:
+        raise TextwardError(f"Lightning refuses the trainer settings: {first_line(error)}") from error
+    except torch.OutOfMemoryError as error:
+        raise TextwardError("The GPU's memory is full. Lower data.batch_size or model.max_length.") from error
+    except RuntimeError as error:
+        if "DataLoader worker" not in first_line(error):
+            raise
+        raise TextwardError(
+            f"{first_line(error).rstrip('. ')}. The same command resumes; data.num_workers=0 needs less memory."
+        ) from error

@@ -1,0 +1,116 @@
+"""The job that labels a file's texts, and flags the attacked ones."""
+
+import csv
+import io
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from textward import api
+from textward.data.columns import Columns, cell_text, read_texts
+from textward.data.spreadsheets import for_spreadsheet
+from textward.data.table import column_key
+from textward.detectors import stored
+from textward.errors import TextwardError
+from textward.guard import TEXTS_AT_ONCE, Guard
+from textward.progress import progress_bar
+from textward.runs.keys import incidental
+from textward.runs.partial_output import partial_output
+from textward.runs.spec import Request, Spec, group
+
+_ADDED = ("prediction", "probability", "suspicion", "flagged", "suspect_words")
+
+
+def _detector_name(request: Request) -> str | None:
+    """None for the first that the checkpoint holds."""
+    settings = request.config.get("detector") or {}
+    if settings.keys() - {"name"}:
+        raise TextwardError("A detector's settings are fixed when it is fitted. Give them to `textward calibrate`.")
+    name = request.choices["detector"] or settings.get("name")
+    return None if name in (None, "default") else str(name)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictSpec(Spec):
+    """What `predict` takes.
+
+    Args:
+        checkpoint: a model.ckpt, a run's folder, or with detector=none a Hugging Face name.
+        input: CSV, TSV, JSON, JSON Lines, Parquet or xlsx, or a .txt with a text on each line.
+        output: a new .csv or .jsonl file. It has the input's columns, and then the results.
+        text_column: the name or position of the texts' column, or a list of several, if it has no usual name.
+        encoding: of the input, if it is not UTF-8, UTF-16 or Windows-1252.
+        sheet: of a workbook.
+        device: cpu or cuda. auto: a CUDA GPU if there is one.
+    """
+
+    detector: str | None = group(_detector_name)
+    checkpoint: str
+    input: Path
+    output: Path
+    text_column: str | Sequence[str] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    device: str = incidental("auto")
+
+
+def _cells(cells: list[Any], results: list[Any]) -> list[Any]:
+    kept = (json.dumps(cell) if isinstance(cell, bool) else cell_text(cell) for cell in cells)
+    return [*kept, *(" ".join(result) if isinstance(result, list) else result for result in results)]
+
+
+def _csv(rows: Iterable[list[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(for_spreadsheet, row) for row in rows)
+    return text.getvalue()
+
+
+def _json(names: list[str], cells: list[Any], results: list[Any]) -> str:
+    record = dict(zip(names, [*(None if cell != cell else cell for cell in cells), *results], strict=True))
+    return json.dumps(record, ensure_ascii=False, default=str) + "\n"
+
+
+def _check_output(spec: PredictSpec) -> None:
+    if spec.output.exists():
+        raise TextwardError(f"{spec.output} already exists, so if this command wrote it, it is whole. Name a new file.")
+    if spec.output.suffix.lower() not in (".csv", ".jsonl"):
+        raise TextwardError(f"Cannot write {spec.output}. Name a new file that ends in .csv or .jsonl.")
+
+
+def predict(spec: PredictSpec) -> str:
+    """Write the output, or what is left of it, and say what it holds."""
+    _check_output(spec)
+    as_csv = spec.output.suffix.lower() == ".csv"
+    columns = Columns(spec.text_column, labelled=False, prefix="")
+    header, rows = read_texts(spec.input, columns, spec.encoding, spec.sheet)
+    names = [*map(column_key, header), *_ADDED]
+    if repeated := [name for name in names if names.count(name) > 1 and (name in _ADDED or not as_csv)]:
+        raise TextwardError(f"The output would have two columns named '{repeated[0]}'. Rename it in {spec.input}.")
+    guard = Guard(api.load(spec.checkpoint, spec.device), spec.detector)
+    added = _ADDED if guard.detector else _ADDED[:2]
+    key = spec.key(checkpoint=guard.model, fitted=stored.fingerprint(guard.model), output=None)
+    with partial_output(spec.output, key) as written:
+        totals = Counter(written.progress)
+        if as_csv and not totals:
+            written.add("\ufeff" + _csv([[*header, *added]]), rows=0)  # Excel needs the mark to read all but ASCII
+        rest = islice(rows, totals["rows"], None)
+        with progress_bar("Predicting", None, totals["rows"]) as bar:
+            while batch := list(islice(rest, TEXTS_AT_ONCE)):
+                lines = []
+                for (cells, text), verdict in zip(batch, guard(text for _, text in batch), strict=True):
+                    results = list(vars(verdict).values())[: len(added)] if text else [None] * len(added)
+                    lines.append((cells, results))
+                    totals["texts"] += bool(text)
+                    totals["flagged"] += bool(text and verdict.flagged)
+                totals["rows"] += len(batch)
+                if as_csv:
+                    written.add(_csv(_cells(*line) for line in lines), **totals)
+                else:
+                    written.add("".join(_json([*header, *added], *line) for line in lines), **totals)
+                bar.update(len(batch))
+    flags = f", of which {guard.detector.name} flagged {totals['flagged']:,}" if guard.detector else ""
+    return f"Wrote {totals['texts']:,} texts{flags}, to {spec.output}"

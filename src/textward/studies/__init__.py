@@ -1,0 +1,1 @@
+"""Grids of specs, their workers, and what to draw from their records."""
