@@ -89,7 +89,8 @@ class AttackCallback(Callback):
         if not self.every_n_steps or not step or step % self.every_n_steps or self._measured_step == step:
             return
         with self._aside(trainer, pl_module) as (model, validation):
-            self._measured_step, self.metrics = step, _known(self.measure(model, validation))
+            self._measured_step = step
+            self.metrics = _known(self.measure(model, validation))
             clean = {} if self.model else _clean_metrics(model, validation)  # another module has its own
         # Straight to the loggers: through `log`, these would reach checkpoint selection and early stopping.
         for logger in trainer.loggers:
@@ -107,7 +108,8 @@ class AttackCallback(Callback):
             validation = trainer.datamodule.corpus.split("validation")
         else:
             raise TextwardError("Give the callback validation data: texts=[...] and as many labels=[...].")
-        on_gpu, several = module.device.type == "cuda", trainer.world_size > 1
+        on_gpu = module.device.type == "cuda"
+        several = trainer.world_size > 1
         with isolate_rng(include_cuda=on_gpu), evaluating(module), torch.no_grad(), ranks.together(several):
             yield model, validation
 

@@ -23,7 +23,10 @@ class Batches(Dataset[Batch]):
     """Texts are tokenised once. Only those that a perturbation changes are tokenised again."""
 
     def __init__(self, split: Split, tokenizer: Tokenizer, perturbation: Perturbation | None, seed: int) -> None:
-        self.split, self.tokenizer, self.perturbation, self.seed = split, tokenizer, perturbation, seed
+        self.split = split
+        self.tokenizer = tokenizer
+        self.perturbation = perturbation
+        self.seed = seed
         self.rows = tokenizer.encode(split.texts)
         self.lengths = row_lengths(self.rows)
 
@@ -49,19 +52,25 @@ class LengthSampler(DistributedSampler[BatchKey]):
     ) -> None:
         if min(batch_size, len(lengths)) < ranks:
             raise TextwardError(f"{ranks} devices need data.batch_size, and each split, to be at least {ranks}.")
-        self.lengths, self.batch_size, self.order_seed, self.epoch = lengths, batch_size, seed, epoch
-        self.rank, self.num_replicas = rank, ranks
+        self.lengths = lengths
+        self.batch_size = batch_size
+        self.order_seed = seed
+        self.epoch = epoch
+        self.rank = rank
+        self.num_replicas = ranks
 
     def __len__(self) -> int:
         # A last batch with too few texts to go round joins the one before it.
         return math.ceil((len(self.lengths) - self.num_replicas + 1) / self.batch_size)
 
     def __iter__(self) -> Iterator[BatchKey]:
-        rows, places = np.arange(len(self.lengths)), np.arange(len(self))
+        rows = np.arange(len(self.lengths))
+        places = np.arange(len(self))
         stretches = np.zeros_like(rows)
         if self.order_seed is not None:
             stretches = rows // (self.batch_size * _BATCHES_SORTED_TOGETHER)
             rng = np.random.default_rng([self.order_seed, self.epoch])
-            rows, places = rng.permutation(rows), rng.permutation(places)
+            rows = rng.permutation(rows)
+            places = rng.permutation(places)
         batches = np.split(rows[np.lexsort((self.lengths[rows], stretches))], np.arange(1, len(self)) * self.batch_size)
         return iter([(self.epoch, batches[place][self.rank :: self.num_replicas].tolist()) for place in places])

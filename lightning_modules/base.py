@@ -38,7 +38,8 @@ class ClassifierModule(LightningModule):
         raise NotImplementedError
 
     def _adopt(self, classifier: NeuralClassifier) -> None:
-        self.classifier, self.network = classifier, classifier.network.train()
+        self.classifier = classifier
+        self.network = classifier.network.train()
         self.objective = Objective(self.network)
         accuracy = partial(MulticlassAccuracy, len(classifier.labels), validate_args=False)
         self.accuracies = torch.nn.ModuleDict({f"{stage}_all": accuracy(average="micro") for stage in _STAGES})
@@ -124,7 +125,8 @@ class ClassifierModule(LightningModule):
         self._score(batch, "test")
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        rate, table = self.hparams["learning_rate"], self.network.embedding.weight
+        rate = self.hparams["learning_rate"]
+        table = self.network.embedding.weight
         matrices = [p for p in self.parameters() if p.ndim > 1 and p is not table]
         groups: list[dict[str, Any]] = [
             {"params": [table], "lr": rate * self.hparams.get("embedding_boost", 1)},
@@ -138,7 +140,8 @@ class ClassifierModule(LightningModule):
         if steps <= 0 or steps == float("inf"):  # training has no set end to plan for
             return optimizer
         self._steps = int(steps)
-        warm, decay = int(self.hparams["warmup"] * steps), self.hparams["decay"]
+        warm = int(self.hparams["warmup"] * steps)
+        decay = self.hparams["decay"]
 
         def factor(step: int) -> float:
             if step < warm:

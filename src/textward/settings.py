@@ -164,7 +164,8 @@ class Method:
     def choose(cls, spec: Selection, prefix: str = "", **defaults: Any) -> list[Component[Self]]:
         """The methods that `spec` names. Each takes the settings that it has; one that none has is an error."""
         given = dict(spec) if isinstance(spec, Mapping) else {"name": spec}
-        names, target = given.pop("name", None), given.pop("_target_", None)
+        names = given.pop("name", None)
+        target = given.pop("_target_", None)
         if target:
             classes = [import_class(str(target), cls)]
         elif names is None:

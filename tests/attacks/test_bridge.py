@@ -47,7 +47,8 @@ def test_native_recipes_reach_the_outcomes_of_textattack(recipe, agreement, mode
         textward.attack(model, split.texts, split.labels, chosen, max_rate=None, precision="float32")
         for chosen in (TextAttack(recipe=recipe), recipe)
     )
-    assert sum(result.succeeded for result in theirs) > 10 and not any(result.error for result in theirs)
+    assert sum(result.succeeded for result in theirs) > 10
+    assert not any(result.error for result in theirs)
     assert np.mean([a.succeeded == b.succeeded for a, b in zip(theirs, ours, strict=True)]) >= agreement
 
 
@@ -65,7 +66,8 @@ def test_a_recipe_keeps_to_the_limits_and_leaves_no_trace(order, model, sample, 
 
     results = attack(max_rate=0.15, target_score=0.4)
     won = [result for result in results if result.succeeded]
-    assert len(won) > 2 and all(1 <= len(r.edits) <= max(1, int(0.15 * r.words)) for r in won)
+    assert len(won) > 2
+    assert all(1 <= len(r.edits) <= max(1, int(0.15 * r.words)) for r in won)
     assert all(model.predict_proba([r.text])[0, r.label] < 0.4 for r in won)
     assert [r.text for r in attack(slice(None, None, 3), max_rate=0.15, target_score=0.4)] == [
         r.text for r in results[::3]

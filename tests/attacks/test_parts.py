@@ -42,17 +42,21 @@ def own_cache(tmp_path, monkeypatch):
 
 
 def test_typos_by_hand():
-    assert typos.transposed("film", True) == ["flim"] and typos.shortened("film", True) == ["flm", "fim"]
+    assert typos.transposed("film", True) == ["flim"]
+    assert typos.shortened("film", True) == ["flm", "fim"]
     assert typos.lengthened("film", True, Random(0), " ") == ["f ilm", "fi lm"]
     assert {word[1] for word in typos.mistyped("aSk")} == set("WEADZX")
-    assert [word.isascii() for word in typos.disguised("Ab-c")] == [False, False] and typos.shortened("a", False) == []
+    assert [word.isascii() for word in typos.disguised("Ab-c")] == [False, False]
+    assert typos.shortened("a", False) == []
 
 
 def test_neighbours_come_from_vectors_in_order_of_cosine(tmp_path):
     (tmp_path / "v.txt").write_text(VECTORS)
     table = lexicon.neighbours(tmp_path / "v.txt")
-    assert table.nearest("Good", 50, -1) == ["fine", "nice", "bad"] and table.nearest("good", 50, 0.8) == ["fine"]
-    assert table.nearest("absent", 50, 0) == [] and len(list(tmp_path.glob("cache/*.npz"))) == 1
+    assert table.nearest("Good", 50, -1) == ["fine", "nice", "bad"]
+    assert table.nearest("good", 50, 0.8) == ["fine"]
+    assert table.nearest("absent", 50, 0) == []
+    assert len(list(tmp_path.glob("cache/*.npz"))) == 1
 
 
 def test_the_vectors_are_checked_and_downloaded_once(tmp_path, monkeypatch):
@@ -104,8 +108,10 @@ def test_strict_refuses_what_plain_pwws_does(stand_ins):
         textward.attack(model, ["he hated it"], [0], constraints=kind, encoder=stand_ins["encoder"])
         for kind in ("recipe", "strict")
     )
-    assert plain.text == "he hat it" and strict.text in ("he despised it", "he detested it", "he scorned it")
-    assert wordnet().inflections("sang", "v") == {"ed"} and wordnet().inflections("hat", "v") == {""}
+    assert plain.text == "he hat it"
+    assert strict.text in ("he despised it", "he detested it", "he scorned it")
+    assert wordnet().inflections("sang", "v") == {"ed"}
+    assert wordnet().inflections("hat", "v") == {""}
 
 
 def test_tags_agree_with_nltk_on_a_wider_window(real_tagger, sample):
@@ -114,7 +120,8 @@ def test_tags_agree_with_nltk_on_a_wider_window(real_tagger, sample):
             window = words[index - 4 : index + 4]
             assert tagging.tag_in_place(words, index, words[index]) == nltk.pos_tag(window)[4][1]
     words = ["they", "like", "the", "film"]
-    assert not SamePartOfSpeech(True).fits(words, 3, "quickly") and SamePartOfSpeech(False).fits(words, 3, "movie")
+    assert not SamePartOfSpeech(True).fits(words, 3, "quickly")
+    assert SamePartOfSpeech(False).fits(words, 3, "movie")
 
 
 def test_characters_are_counted_as_levenshtein_does():

@@ -40,7 +40,8 @@ def test_every_recipe_is_honest(recipe, model, checkpoint_path, sample, stand_in
 
     for precision in ("bfloat16", "float32"):
         results = attack(slice(None), precision)
-        assert [result.original for result in results] == texts and not any(result.error for result in results)
+        assert [result.original for result in results] == texts
+        assert not any(result.error for result in results)
         assert [r.outcome == "misclassified" for r in results] == (model.predict(texts) != sample.labels).tolist()
         won = [result for result in results if result.succeeded]
         assert len(won) >= LEAST_SUCCESS[recipe] * sum(r.outcome != "misclassified" for r in results)
@@ -106,7 +107,8 @@ def test_confidence_targets_and_budgets_hold(recipe, model, sample, stand_ins):
     assert (scores[won, labels[won]] < 0.3).all()
     assert {result.outcome for result in aimed if result.label == 2} == {"unattackable"}
     limited = attack(budget=3, target_score=0.01)
-    assert max(result.queries for result in limited) <= 3 and "out_of_budget" in {r.outcome for r in limited}
+    assert max(result.queries for result in limited) <= 3
+    assert "out_of_budget" in {r.outcome for r in limited}
 
 
 @pytest.mark.parametrize("recipe", ["pwws", "guided", "textfooler", "bert_attack", "a2t", "kuleshov", "iga"])
@@ -130,7 +132,8 @@ def test_greedy_searches_against_brute_force(recipe, model, sample, stand_ins):
         variants = [swaps for size in sizes for chosen in combinations(words, size) for swaps in product(*chosen)]
         possible.append(bool((model.predict(map(document.apply, variants)) != label).any()))
     found = np.array([result.succeeded for result in textward.attack(model, texts, labels, attack)])
-    assert sum(possible) >= 15 and found[possible].mean() >= 0.7
+    assert sum(possible) >= 15
+    assert found[possible].mean() >= 0.7
     assert recipe == "iga" or found.sum() == found[possible].sum()  # IGA also reaches neighbours of neighbours
 
 
@@ -166,7 +169,8 @@ def test_guided_takes_any_candidates(candidates, model, sample, stand_ins):
     ]
     synonyms = np.mean([edit.new in wordnet().candidates(edit.old) for edit in edits])
     expected = {"typos": (0, 0.1), "masked_lm": (0, 0.1), "counterfitted": (1, 1)}.get(str(candidates), (0.1, 0.99))
-    assert len(edits) > 20 and expected[0] <= synonyms <= expected[1]
+    assert len(edits) > 20
+    assert expected[0] <= synonyms <= expected[1]
 
 
 def test_standard_is_the_worst_case_of_its_stages_and_spares_the_later_ones(model, sample):
@@ -206,7 +210,8 @@ def test_checklist_contracts_expands_and_recounts(stand_ins, monkeypatch):
     texts = ["Do not miss the three", "It won't bore three", "Three films", "three say do not."]
     settings = {"entity_model": stand_ins["entity_model"], "max_rate": None, "seed": 1}
     contracted, expanded, recounted, _ = results = textward.attack(model, texts, [1] * 4, "checklist", **settings)
-    assert all(result.succeeded for result in results) and results[3].text.endswith(" say do not.")
+    assert all(result.succeeded for result in results)
+    assert results[3].text.endswith(" say do not.")
     assert (contracted.text, expanded.text) == ("Don't miss the three", "It will not bore three")
     assert recounted.text in ("Four films", "Five films", "Six films")
 
@@ -289,5 +294,6 @@ def test_no_query_is_spent_past_the_window(recipe, stand_ins):
     short, long = (
         textward.attack(model, [text], [label], recipe, **settings)[0] for text in (seen, seen + " great story" * 50)
     )
-    assert long.words == 7 and all(edit.index < 7 for edit in long.edits)
+    assert long.words == 7
+    assert all(edit.index < 7 for edit in long.edits)
     assert (long.queries, long.edits) == (short.queries, short.edits)

@@ -15,11 +15,14 @@ def test_a_spent_budget_is_not_a_failure():
     calls = []
     model = bag_of_words({}, bias=1, calls=calls)
     [unlimited] = textward.attack(model, ["a good film"], [1])
-    assert unlimited.outcome == "failure" and unlimited.queries == len(calls) == len(set(calls))
+    assert unlimited.outcome == "failure"
+    assert unlimited.queries == len(calls) == len(set(calls))
     assert textward.attack(model, ["a good film"], [1], budget=unlimited.queries)[0].outcome == "failure"
     calls.clear()
     [limited] = textward.attack(model, ["a good film"], [1], budget=5)
-    assert limited.outcome == "out_of_budget" and not limited.survived and len(calls) <= 5
+    assert limited.outcome == "out_of_budget"
+    assert not limited.survived
+    assert len(calls) <= 5
 
 
 @pytest.mark.parametrize(
@@ -47,7 +50,8 @@ def test_one_broken_search_does_not_lose_the_others():
             yield from super().search(target)
 
     results = textward.attack(bag_of_words({"good": 2}, -1), ["good film", "good cast"], [1, 1], Fragile())
-    assert [result.outcome for result in results] == ["error", "success"] and "no films" in results[0].error
+    assert [result.outcome for result in results] == ["error", "success"]
+    assert "no films" in results[0].error
 
 
 def test_a_killed_attack_resumes_with_every_text_once(model, mr, tmp_path):
@@ -68,12 +72,14 @@ def test_a_killed_attack_resumes_with_every_text_once(model, mr, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         run(cost * 0.8)
     finished = [result.index for result in read_log(log)]
-    assert 0 < len(finished) < 200 and finished != sorted(finished)
+    assert 0 < len(finished) < 200
+    assert finished != sorted(finished)
     log.write_bytes(log.read_bytes()[:-20])
     resumed = run(np.inf)
     assert len(calls) < cost
     assert [result.index for result in read_log(log)] == list(range(200))
-    assert read_log(log) == resumed and [r.text for r in resumed] == [r.text for r in whole]
+    assert read_log(log) == resumed
+    assert [r.text for r in resumed] == [r.text for r in whole]
 
 
 def test_a_log_of_other_texts_is_refused(tmp_path):
@@ -101,4 +107,5 @@ def test_bad_arguments_are_named(labels, settings, message):
 
 def test_near_ties_go_to_the_earlier():
     scores = np.array([0.1, 0.5, 0.5 + 4e-7, 0.3])
-    assert best(scores) == 1 and ranking(scores) == [1, 2, 3, 0]
+    assert best(scores) == 1
+    assert ranking(scores) == [1, 2, 3, 0]

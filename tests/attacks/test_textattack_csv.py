@@ -108,4 +108,5 @@ def test_real_logs_have_as_many_edits_as_marks(path):
         rows = list(csv.DictReader(file))
     pairs = [(r, row) for r, row in zip(textward.read_attacks(path), rows, strict=True) if r.succeeded]
     same = sum(len(result.edits) == row["original_text"].count("[[") for result, row in pairs)
-    assert same >= 0.98 * len(pairs) > 100 and not any("[[" in result.text for result, _ in pairs)
+    assert same >= 0.98 * len(pairs) > 100
+    assert not any("[[" in result.text for result, _ in pairs)

@@ -24,7 +24,8 @@ def fit(callbacks, data=None, **settings):
 def test_training_is_bit_for_bit_unchanged(model, settings):
     plain, random_state = fit([], **settings)[0], torch.get_rng_state()
     watched = fit([DetectionCallback(samples=20, every_n_steps=7, victim=model)], **settings)[0]
-    assert same_weights(plain, watched) and torch.equal(random_state, torch.get_rng_state())
+    assert same_weights(plain, watched)
+    assert torch.equal(random_state, torch.get_rng_state())
 
 
 def test_the_logged_figures_are_those_of_the_current_model(model, tmp_path):

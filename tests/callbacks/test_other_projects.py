@@ -41,7 +41,8 @@ def test_the_example_in_the_docs(mr):
     names |= {"Trainer": quiet_trainer, "loader": loader}
     exec(example, names)
     logged = names["trainer"].callback_metrics
-    assert logged["attack/pwws/success_rate"] > 0.5 and logged["detect/msp/auc"] > 0.6
+    assert logged["attack/pwws/success_rate"] > 0.5
+    assert logged["detect/msp/auc"] > 0.6
     alone = HashedWords()
     quiet_trainer().fit(alone, loader)
     assert torch.equal(alone.words.weight, names["module"].words.weight)

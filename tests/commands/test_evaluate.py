@@ -38,7 +38,8 @@ def test_saved_examples_fool_the_reloaded_model(cli, checkpoint_path, model):
         "random": 0.5,
     }
     won = [result for result in read_log("a/attacks/pwws.jsonl") if result.succeeded]
-    assert won and (model.predict([r.text for r in won]) != [r.label for r in won]).all()
+    assert won
+    assert (model.predict([r.text for r in won]) != [r.label for r in won]).all()
 
 
 def test_an_edited_checkpoint_gets_a_new_folder(cli, model):
@@ -69,7 +70,9 @@ def test_the_attack_in_the_docs_plugs_in(cli, checkpoint_path):
         "output_dir=a",
     )
     row = results("a")["attacks"]["lastfirst"]
-    assert len(code.splitlines()) <= 20 and row["outcomes"]["success"] > 5 and row["settings"]["tries"] == 2
+    assert len(code.splitlines()) <= 20
+    assert row["outcomes"]["success"] > 5
+    assert row["settings"]["tries"] == 2
 
 
 def test_the_default_is_standard_with_each_stage_on_a_common_sample(cli, checkpoint_path):
@@ -89,7 +92,8 @@ def test_a_lexicon_is_named_and_an_edited_one_is_not_stale(cli, checkpoint_path,
     for table in ({"film": ["bore"]}, {"film": ["bore", "mess"], "movie": ["gem"]}):
         Path("my words.json").write_text(json.dumps(table))
         printed = cli("attack", f"checkpoint={checkpoint_path}", "lexicon.path=my words.json")
-    assert "my words.json@" in printed and len(list(Path("runs").glob("attack-*"))) == 2
+    assert "my words.json@" in printed
+    assert len(list(Path("runs").glob("attack-*"))) == 2
     edits = {edit.new for log in Path("runs").glob("*/attacks/*.jsonl") for r in read_log(log) for edit in r.edits}
     assert edits == {"bore", "mess", "gem"}
 
@@ -121,7 +125,8 @@ def test_exported_examples_are_imported_and_scored(cli, checkpoint_path, stand_i
     )
     ours, imported = results("a")["attacks"]["guided"], results("b")["imported"]
     assert all(imported[key] == ours[key] for key in ("success_rate", "words_changed", "similarity", "acceptability"))
-    assert imported["accuracy"] == 0 and imported["accuracy_count"] == ours["outcomes"]["success"]
+    assert imported["accuracy"] == 0
+    assert imported["accuracy_count"] == ours["outcomes"]["success"]
     assert "already exists" in cli("export", "log=a/attacks/guided.jsonl", "output=log.csv", status=1)
 
 
@@ -130,7 +135,8 @@ def test_users_text_stays_text_in_the_report(cli, checkpoint_path, small_data, s
     write_splits(small_data / "mr", test=marked)
     cli("evaluate", f"checkpoint={checkpoint_path}", *SMALL, "output_dir=a")
     page = Path("a/report.html").read_text(encoding="utf-8")
-    assert "&lt;img src=x&gt;" in page and 'class="changed" title=' in page
+    assert "&lt;img src=x&gt;" in page
+    assert 'class="changed" title=' in page
     assert not [tag for tag in ("<script", "<img", "<link", "http:", "https:") if tag in page]
 
 
@@ -148,6 +154,7 @@ def test_mistakes_are_named(cli, arguments, message):
 
 
 def test_help_lists_options_and_the_top_level_needs_no_torch(cli):
-    assert "defense=a2t|at|" in cli("train", "--help") and "samples=500" in cli("attack", "-h")
+    assert "defense=a2t|at|" in cli("train", "--help")
+    assert "samples=500" in cli("attack", "-h")
     script = "import sys; from textward.commands.cli import main; main(); assert 'torch' not in sys.modules"
     assert b"evaluate" in subprocess.check_output([sys.executable, "-c", script, "--help"])

@@ -69,7 +69,8 @@ def survive_kills(whole, killed, done=lambda: False):
     looks, rng = int(Path("log").read_text().split()[-1]), random.Random(0)
     moments = [round(looks * rng.uniform(0.15 + step / 8, 0.3 + step / 8)) for step in range(4)]
     statuses = [finish(killed, moment=moment) for moment in moments if not done()]
-    assert statuses.count(-signal.SIGKILL) >= 2 and set(statuses) <= {0, -signal.SIGKILL}, Path("log").read_text()
+    assert statuses.count(-signal.SIGKILL) >= 2, Path("log").read_text()
+    assert set(statuses) <= {0, -signal.SIGKILL}, Path("log").read_text()
     if 0 not in statuses and not done():
         assert finish(killed) == 0, Path("log").read_text()
 
@@ -92,7 +93,8 @@ def test_a_prediction_survives_kills(cli, checkpoint_path, mr):
     Path("in.txt").write_text("\n".join(mr["train"].texts * 3), encoding="utf-8")
     command = ["predict", f"checkpoint={checkpoint_path}", "detector=none", "input=in.txt"]
     survive_kills([*command, "output=a.csv"], [*command, "output=b.csv"], Path("b.csv").exists)
-    assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes() and not Path(".a.csv.partial").exists()
+    assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes()
+    assert not Path(".a.csv.partial").exists()
     assert "b.csv already exists" in cli(*command, "output=b.csv", status=1)
 
 
@@ -123,8 +125,10 @@ def test_a_study_survives_kills(cli):
 
 def test_a_full_disk_leaves_no_damaged_file_and_two_runs_share_a_cache(cli):
     assert finish([*TRAIN, "output_dir=a"], room=50_000) == 1
-    assert "free space" in Path("log").read_text() and "Traceback" not in Path("log").read_text()
-    assert not list(Path().rglob("*.ckpt")) and not list(Path().rglob("*.tmp"))
+    assert "free space" in Path("log").read_text()
+    assert "Traceback" not in Path("log").read_text()
+    assert not list(Path().rglob("*.ckpt"))
+    assert not list(Path().rglob("*.tmp"))
     runs = [start([*TRAIN, f"output_dir={name}"], log=f"{name}.log") for name in "ab"]
     assert [run.join() or run.exitcode for run in runs] == [0, 0]
     assert same_weights(textward.load("a"), textward.load("b"))
@@ -147,7 +151,8 @@ def test_a_text_past_the_limit_is_refused_by_its_line(name, cli, checkpoint_path
     texts = ["good", "x" * (MAX_CHARACTERS + 1)]
     Path(name).write_text("\n".join(texts if name == "in.txt" else (json.dumps({"text": text}) for text in texts)))
     command = ["predict", f"checkpoint={checkpoint_path}", "detector=none", f"input={name}", "output=a.csv"]
-    assert f"Line 2 of {name} has over 1,000,000 characters" in cli(*command, status=1) and os.listdir() == [name]
+    assert f"Line 2 of {name} has over 1,000,000 characters" in cli(*command, status=1)
+    assert os.listdir() == [name]
     with pytest.raises(textward.TextwardError, match=r"texts\[1\] has over"):
         model.predict(texts)
 
@@ -156,7 +161,9 @@ def test_a_text_past_the_limit_is_refused_by_its_line(name, cli, checkpoint_path
 def test_too_many_candidates_cost_that_text_alone(recipe):
     calls, texts = [], ["good " * 100_000, "good"]
     long, short = textward.attack(bag_of_words({"good": 0.0001}, -0.00005, calls), texts, [1, 1], recipe)
-    assert long.outcome == "error" and "the limit is 200,000" in long.error and short.succeeded
+    assert long.outcome == "error"
+    assert "the limit is 200,000" in long.error
+    assert short.succeeded
     assert sum(len(text) > 100 for text in calls) == 1
 
 

@@ -26,8 +26,10 @@ def test_a_transformer_on_a_users_file_from_training_to_export(cli):
     model = ["model=bert", "model.name=base", "model.learning_rate=0.01", "trainer.max_epochs=3"]
     cli("train", *model, *data, "defense=rat", "defense.attack=guided", "control=false", "samples=60", "output_dir=a")
     record = results("a")
-    assert record["data"]["rows"] == {"train": 810, "validation": 90, "test": 100} and record["pool"]["size"] == 81
-    assert record["clean_accuracy"] > 0.95 and "detect/textdefense/auc" in record["training"]["history"][-1]
+    assert record["data"]["rows"] == {"train": 810, "validation": 90, "test": 100}
+    assert record["pool"]["size"] == 81
+    assert record["clean_accuracy"] > 0.95
+    assert "detect/textdefense/auc" in record["training"]["history"][-1]
     rates = {name: row["success_rate"] for name, row in record["attacks"].items()}
     assert rates["guided"] > max(rates["random"], rates["pwws"] - 0.1)
 

@@ -37,7 +37,8 @@ def rows(log):
 def test_ranks_split_every_batch_without_losing_or_repeating_a_text(size, count):
     lengths = np.arange(size) % 7
     shares = [[batch for _, batch in LengthSampler(lengths, 16, 0, 1, rank, count)] for rank in range(count)]
-    assert len(set(map(len, shares))) == 1 and all(batch for share in shares for batch in share)
+    assert len(set(map(len, shares))) == 1
+    assert all(batch for share in shares for batch in share)
     assert sorted(row for share in shares for batch in share for row in batch) == list(range(size))
 
 
@@ -52,13 +53,15 @@ def test_two_ranks_give_the_result_of_one(cli):
     first, second = (textward.load(name).network.state_dict() for name in ("one", "two"))
     torch.testing.assert_close(first, second, atol=2e-3, rtol=0)
     one, two = results("one"), results("two")
-    assert one["clean_accuracy"] == two["clean_accuracy"] and one["pool"] == two["pool"]
+    assert one["clean_accuracy"] == two["clean_accuracy"]
+    assert one["pool"] == two["pool"]
     assert rows("one/attacks/guided.jsonl") == rows("two/attacks/guided.jsonl")
     for ours, theirs in zip(one["training"]["history"], two["training"]["history"], strict=True):
         assert ours == pytest.approx(theirs, abs=2e-3)
     assert "detect/msp/auc" in ours
     assert two["detectors"]["restore"]["guided"]["auc"] == pytest.approx(one["detectors"]["restore"]["guided"]["auc"])
-    assert sorted(os.listdir("one")) == sorted(os.listdir("two")) and "LOCAL_RANK" not in os.environ
+    assert sorted(os.listdir("one")) == sorted(os.listdir("two"))
+    assert "LOCAL_RANK" not in os.environ
 
 
 def test_each_rank_does_its_share_and_a_failure_ends_the_run():

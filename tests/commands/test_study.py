@@ -39,7 +39,8 @@ def test_every_study_runs_at_a_toy_size(name, cli, small_data):
             assert Path(f"out/figures/{exhibit}.pdf").read_bytes().startswith(b"%PDF")
         else:
             count = len(rows(f"out/tables/{exhibit}.csv"))
-            assert count and Path(f"out/tables/{exhibit}.tex").read_text(encoding="utf-8").count(r"\\") == count + 1
+            assert count
+            assert Path(f"out/tables/{exhibit}.tex").read_text(encoding="utf-8").count(r"\\") == count + 1
             assert Path(f"out/tables/{exhibit}.md").read_text(encoding="utf-8").count("\n|") == count + 2
 
 
@@ -93,7 +94,8 @@ def test_a_study_resumes_shares_its_models_and_averages_only_seeds(cli, small_da
     assert (float(lstm["clean_mean"]), float(lstm["clean_sd"])) == pytest.approx(
         (np.mean(clean), np.std(clean, ddof=1))
     )
-    assert [row["clean_paper"] for row in (lstm, bilstm, bert)] == ["87.6", "", "95.0"] and not bert["clean_mean"]
+    assert [row["clean_paper"] for row in (lstm, bilstm, bert)] == ["87.6", "", "95.0"]
+    assert not bert["clean_mean"]
     assert "&lt;b&gt;Mine" in Path("a/report.html").read_text(encoding="utf-8")
 
     [folder] = textward.run("study study=mine.yaml attack=pwws,random model=lstm workers=2")
@@ -119,14 +121,17 @@ def test_a_study_resumes_shares_its_models_and_averages_only_seeds(cli, small_da
 def test_a_mistake_is_a_short_message_before_any_work(cli, options, message):
     Path("bad.yaml").write_text(yaml.safe_dump(OWN | {"measures": {}}))
     printed = cli("study", *options.split(), status=1)
-    assert message in printed and len(printed.splitlines()) == 1 and not Path("runs").exists()
+    assert message in printed
+    assert len(printed.splitlines()) == 1
+    assert not Path("runs").exists()
 
 
 def test_the_leaderboard_takes_a_checkpoint_and_shows_the_worst_cell(cli, small_data, checkpoint_path):
     cli("study", "study=leaderboard", "size=toy", "grid=yours", f"checkpoint={checkpoint_path}", "output_dir=a")
     [row], jobs = rows("a/tables/leaderboard.csv"), json.loads(Path("a/results.json").read_text())["jobs"]
     areas = [cell["auc"] for job in jobs for cell in job["record"]["detectors"]["fgws"].values() if cell["auc"]]
-    assert len(areas) > 2 and float(row["auc_fgws_mean"]) == min(areas)
+    assert len(areas) > 2
+    assert float(row["auc_fgws_mean"]) == min(areas)
     assert float(row["standard_mean"]) == 100 * jobs[0]["record"]["attacks"]["standard"]["accuracy_under_attack"]
 
 

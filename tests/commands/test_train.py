@@ -36,27 +36,36 @@ def test_the_main_job(cli, trainings, monkeypatch):
     options = [*QUICK, "data.batch_size=128"]
     printed = cli("train", "model=bilstm", "defense=rat", *options)
     [folder] = Path("runs").glob("bilstm-mr-rat-*")
-    assert os.listdir() == ["runs"] and trainings == [0, 0, 1]
+    assert os.listdir() == ["runs"]
+    assert trainings == [0, 0, 1]
     for name in ("config.yaml", "results.json", "report.html", "metrics.csv", "model.ckpt", "last.ckpt"):
-        assert str(folder / name) in printed and (folder / name).stat().st_size
-    assert "Re-attack" in printed and "Transfer" in printed and "Control" in printed
+        assert str(folder / name) in printed
+        assert (folder / name).stat().st_size
+    assert "Re-attack" in printed
+    assert "Transfer" in printed
+    assert "Control" in printed
 
     record, config = results(folder), yaml.safe_load((folder / "config.yaml").read_text())
-    assert record["config"] == config and config["defense"]["trr"] == 0.25
-    assert record["pool"]["size"] == 853 and record["clean_accuracy_count"] == 1066
+    assert record["config"] == config
+    assert config["defense"]["trr"] == 0.25
+    assert record["pool"]["size"] == 853
+    assert record["clean_accuracy_count"] == 1066
     rows = [json.loads(line) for line in (folder / "attacks/pwws.jsonl").read_text().splitlines()]
     survived = sum(row["outcome"] in ("failure", "unattackable") for row in rows)
-    assert len(rows) == 60 and record["attacks"]["pwws"]["accuracy_under_attack"] == survived / 60
+    assert len(rows) == 60
+    assert record["attacks"]["pwws"]["accuracy_under_attack"] == survived / 60
     assert record["transfer"]["pwws"]["accuracy_count"] == record["victim"]["attacks"]["pwws"]["outcomes"]["success"]
     with (folder / "metrics.csv").open() as file:
         epochs = list(csv.DictReader(file))
     logged = ("train/loss", "val/accuracy", "val/transfer_accuracy", "attack/guided/success_rate", "detect/msp/auc")
-    assert [row["epoch"] for row in epochs] == ["0", "1"] and all(row[name] for row in epochs for name in logged)
+    assert [row["epoch"] for row in epochs] == ["0", "1"]
+    assert all(row[name] for row in epochs for name in logged)
 
     cli("evaluate", f"checkpoint={folder}/model.ckpt", "samples=60", "output_dir=again")
     assert all(results("again")[part] == record[part] for part in ("clean_accuracy", "attacks", "detectors"))
 
-    assert "already finished" in cli("train", "defense=rat", "defense.trr=0.25", *options) and len(trainings) == 3
+    assert "already finished" in cli("train", "defense=rat", "defense.trr=0.25", *options)
+    assert len(trainings) == 3
 
 
 def test_a_sweep_pays_once_for_the_plain_model_and_the_pool(cli, trainings, monkeypatch):
@@ -66,7 +75,8 @@ def test_a_sweep_pays_once_for_the_plain_model_and_the_pool(cli, trainings, monk
     monkeypatch.setattr("textward.attacks.runner.attempt", None)
     cli("train", "-m", "defense=rat", "defense.trr=0.1,0.5", "output_dir=grid", *BARE)
     records = [results(folder) for folder in Path("grid").iterdir()]
-    assert len(trainings) == 4 and sorted(r["config"]["defense"]["trr"] for r in records) == [0.1, 0.5]
+    assert len(trainings) == 4
+    assert sorted(r["config"]["defense"]["trr"] for r in records) == [0.1, 0.5]
     assert {record["data"]["split"] for record in records} == {"validation"}
     assert sorted(os.listdir()) == ["grid", "runs"]
 
@@ -75,7 +85,9 @@ def test_a_given_victim_the_fast_attack_and_a_short_pool(cli, trainings, checkpo
     options = [f"defense.victim={checkpoint_path}", "defense.attack=guided", "defense.extra=2", "detector=none"]
     printed = cli("train", "defense=rat", *options, "attack=guided", "output_dir=a", *QUICK)
     pool = results("a")["pool"]
-    assert trainings == [0] and pool["attack"]["name"] == "guided" and pool["size"] < 800
+    assert trainings == [0]
+    assert pool["attack"]["name"] == "guided"
+    assert pool["size"] < 800
     assert f"only {pool['size']} of the 1,600" in printed
 
 
@@ -85,7 +97,8 @@ def test_the_best_epoch_is_kept_whatever_the_callbacks(cli):
     cli("train", *longer, "callbacks.every_n_steps=30", "output_dir=b")
     kept, training = textward.load("a"), results("a")["training"]
     assert training["step"] == min(training["history"], key=lambda row: row["val/loss"])["step"] < 124
-    assert same_weights(kept, textward.load("b")) and not same_weights(kept, textward.load("a/last.ckpt"))
+    assert same_weights(kept, textward.load("b"))
+    assert not same_weights(kept, textward.load("a/last.ckpt"))
 
 
 @pytest.mark.parametrize("workers", [0, 2])
@@ -136,7 +149,8 @@ def test_patience_stops_training_and_the_callbacks_can_measure_the_kept_checkpoi
     losses = [row["val/loss"] for row in once["history"]]
     assert once["kept"]["epoch"] == losses.index(min(losses)) == len(losses) - 3  # and then two worse epochs
     assert len(losses) < 9
-    assert once["kept"] == pytest.approx(always["kept"]) and "attack/guided/success_rate" in once["kept"]
+    assert once["kept"] == pytest.approx(always["kept"])
+    assert "attack/guided/success_rate" in once["kept"]
     assert all("attack/guided/success_rate" in row for row in always["history"])
     assert once["kept"]["detect/msp/paired_auc"] > 0.5
     assert [row for row in once["history"] if "attack/guided/success_rate" in row] == [once["kept"]]
@@ -145,7 +159,8 @@ def test_patience_stops_training_and_the_callbacks_can_measure_the_kept_checkpoi
 def test_recent_loss_averages_to_the_loss_of_the_epoch(cli):
     cli("train", *BARE, "trainer.val_check_interval=0.2", "output_dir=a")
     rows = [row for row in results("a")["training"]["history"] if row["epoch"] == 1]
-    assert len(rows) == 5 and sum(row["train/recent_loss"] for row in rows) / 5 == pytest.approx(rows[-1]["train/loss"])
+    assert len(rows) == 5
+    assert sum(row["train/recent_loss"] for row in rows) / 5 == pytest.approx(rows[-1]["train/loss"])
 
 
 @pytest.mark.parametrize("choice", [f"{group}={name}" for group, names in groups("train").items() for name in names])
@@ -196,4 +211,6 @@ def test_every_config_composes_and_is_accepted(cli, choice, monkeypatch, small_d
 def test_a_mistake_is_a_short_message_before_any_work(cli, option, message, monkeypatch):
     monkeypatch.setattr(Training, "fit", None)
     printed = cli("train", *option.split(), status=1)
-    assert message in printed and len(printed.splitlines()) == 1 and not os.listdir()
+    assert message in printed
+    assert len(printed.splitlines()) == 1
+    assert not os.listdir()

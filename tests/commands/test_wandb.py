@@ -50,7 +50,8 @@ def test_agents_that_start_together_share_one_pool_and_log_the_metric(small_data
     agents = [start("grid", 0.125, "first"), start("bayes", 0.4375219, "second")]
     printed = "".join(agent.communicate()[0] for agent in agents)
     assert [agent.returncode for agent in agents] == [0, 0], printed
-    assert printed.count("Plain victim: cached") == 1 and len(list(tmp_path.glob("runs/cache/pool-*"))) == 1
+    assert printed.count("Plain victim: cached") == 1
+    assert len(list(tmp_path.glob("runs/cache/pool-*"))) == 1
     for path in tmp_path.glob("runs/*/results.json"):
         record = json.loads(path.read_text())
         kept = record["training"]["kept"]
@@ -80,4 +81,5 @@ def test_each_job_of_a_sweep_is_a_run_and_nothing_is_sent_unasked(cli, small_dat
     cli(*job, "-m", "seed=0,1", "logger=wandb", "logger.checkpoint=true", "output_dir=grid")
     assert [b"model.ckpt" in log.replace(b"/model.ckpt", b"") for log in sent("grid")] == [True, True]
     tables = [json.loads(path.read_text()) for path in Path("grid").glob("**/files/media/table/examples*.json")]
-    assert len(tables) == 2 and all(row[1] != row[2] and row[3] != row[4] for table in tables for row in table["data"])
+    assert len(tables) == 2
+    assert all(row[1] != row[2] and row[3] != row[4] for table in tables for row in table["data"])

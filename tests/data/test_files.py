@@ -218,10 +218,12 @@ def test_train_decides_the_classes_and_overlap_is_counted(tmp_path):
     train.write_text("text,label\n" + "".join(f"text {n},{'ab'[n % 2]}\n" for n in range(100)))
     alone = DataSource(train=train, train_size=20).corpus
     assert {name: len(split) for name, split in alone.splits.items()} == {"train": 20, "validation": 9, "test": 10}
-    assert sum(alone.splits["train"].labels) == 10 and alone.overlap() == 0
+    assert sum(alone.splits["train"].labels) == 10
+    assert alone.overlap() == 0
     test.write_text("text,label\ntext 0,B\nother,b\n")
     both = DataSource(train=train, validation=test, test=test).corpus
-    assert both.splits["test"].labels == [1, 1] and both.overlap() == 1
+    assert both.splits["test"].labels == [1, 1]
+    assert both.overlap() == 1
     test.write_text("text,label\nother,c\n")
     with pytest.raises(TextwardError, match=r"Line 2 of .*test\.csv has the label 'c'"):
         _ = DataSource(train=train, test=test).corpus

@@ -65,7 +65,8 @@ def test_an_unreachable_hub_is_a_short_message(tmp_path):
         command = [sys.executable, "-m", "textward", "train", "data=imdb"]
         done = subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert done.returncode == 1
-    assert "Could not load stanfordnlp/imdb" in done.stderr and "TEXTWARD_DATA" in done.stderr
+    assert "Could not load stanfordnlp/imdb" in done.stderr
+    assert "TEXTWARD_DATA" in done.stderr
     assert "Traceback" not in done.stderr
 
 

@@ -31,9 +31,12 @@ def epochs_seen(**settings):
 def test_perturbation_is_fresh_every_epoch_and_the_same_under_workers():
     plain, perturbed = epochs_seen(), epochs_seen(perturbation=RAT().perturbation())
     assert perturbed == epochs_seen(perturbation=RAT().perturbation(), num_workers=2)
-    assert sorted(plain["train"][0]) == sorted(plain["train"][1]) and plain["train"][0] != plain["train"][1]
+    assert sorted(plain["train"][0]) == sorted(plain["train"][1])
+    assert plain["train"][0] != plain["train"][1]
     first, second = (set(epoch) - set(plain["train"][0]) for epoch in perturbed["train"])
-    assert 150 < len(first) < 250 and 150 < len(second) < 250 and len(first & second) < 20
+    assert 150 < len(first) < 250
+    assert 150 < len(second) < 250
+    assert len(first & second) < 20
     assert perturbed["val"] == plain["val"]
 
 

@@ -28,7 +28,8 @@ def test_trr_is_the_share_of_texts_and_they_differ_by_epoch_and_seed(mr):
         return {text for text in texts if perturb(text, seed, epoch) != text}
 
     first = chosen(0, 0)
-    assert first == chosen(0, 0) and len(first) / len(texts) == pytest.approx(0.25, abs=0.015)
+    assert first == chosen(0, 0)
+    assert len(first) / len(texts) == pytest.approx(0.25, abs=0.015)
     for other in (chosen(0, 1), chosen(1, 0)):
         assert len(first & other) / len(first) == pytest.approx(0.25, abs=0.04)
 
@@ -46,7 +47,8 @@ def test_the_pool_is_a_tenth_of_the_data_and_fools_the_victim(model, mr, tmp_pat
     assert (model.predict(pool.texts) != pool.labels).all()
     made = {result.text: result for log in tmp_path.glob("*.jsonl") for result in read_log(log)}
     originals = [made[text].original for text in pool.texts]
-    assert set(originals) <= set(train.texts) and (model.predict(originals) == pool.labels).all()
+    assert set(originals) <= set(train.texts)
+    assert (model.predict(originals) == pool.labels).all()
     assert max(len(made[text].edits) / len(Document(made[text].original).words) for text in pool.texts) < 0.25
 
 

@@ -74,7 +74,9 @@ def test_a_swap_that_overflows_the_window_keeps_the_closing_token(tmp_path):
     table = SwapTable(model.tokenizer, 100, ["good"], lambda word: ["splendid", "excellent"])
     ids, lengths, _ = batch_of(model, ["good " * 70, "dull"])
     new, new_lengths = table.attack(model.network, ids, lengths, torch.randn(2, 64, 16), 1)
-    assert new_lengths.tolist() == [64, 3] and new[0, -1] == ids[0, -1] and not torch.equal(new[0], ids[0])
+    assert new_lengths.tolist() == [64, 3]
+    assert new[0, -1] == ids[0, -1]
+    assert not torch.equal(new[0], ids[0])
 
 
 def test_a_reused_backward_pass_gives_the_ordinary_gradients(fresh):
@@ -139,7 +141,8 @@ def test_sem_gives_a_cluster_the_code_of_its_commonest_word(fresh, lexicon, tmp_
     model = textward.load(tmp_path / "model.ckpt", "cpu")
     np.testing.assert_allclose(model.predict_proba(["A Nice movie"]), fresh.predict_proba(["A Good film"]), atol=1e-6)
     view, swaps = model.view("nice, flat movie"), ((0, "story"), (1, ""))
-    assert model.encode_variants(view, [swaps]) == fresh.encode(["film, film"]) and view.visible == 3
+    assert model.encode_variants(view, [swaps]) == fresh.encode(["film, film"])
+    assert view.visible == 3
 
 
 def test_dne_knows_two_hops_and_votes_over_one_with_fixed_noise(fresh, lexicon, tmp_path):
@@ -165,8 +168,10 @@ def test_a_fresh_pool_follows_the_clean_epoch(model, mr):
     train = mr["train"].sample(100, 0)
     pool = Pool(Guided(), 0.2, fresh_from=1)
     clean, first, second = (pool.for_epoch(model, epoch, train, 0) for epoch in range(3))
-    assert len(clean) == len(first) == 20 and set(clean.texts) <= set(train.texts)
-    assert (model.predict(first.texts) != first.labels).all() and first != second
+    assert len(clean) == len(first) == 20
+    assert set(clean.texts) <= set(train.texts)
+    assert (model.predict(first.texts) != first.labels).all()
+    assert first != second
 
 
 @pytest.mark.parametrize(
@@ -199,7 +204,8 @@ def test_online_holds_where_a_plain_model_does_not(cli):
     cli("train", "defense=online", *small, *options, "output_dir=a")
     record = json.loads(Path("a/results.json").read_text())
     held, plain = (part["worst_case"]["accuracy_under_attack"] for part in (record, record["victim"]))
-    assert held > plain + 0.25 and record["clean_accuracy"] > 0.7
+    assert held > plain + 0.25
+    assert record["clean_accuracy"] > 0.7
     rows = record["training"]["history"]
     assert record["training"]["kept"]["val/robust_accuracy"] == max(row["val/robust_accuracy"] for row in rows)
     assert record["config"]["model"]["pooling"] == "sum"

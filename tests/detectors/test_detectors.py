@@ -113,7 +113,8 @@ def test_fgws_by_hand():
     detector = textward.detector("fgws", bag_of_words({"flick": -2, "film": 1}), rare=0)
     detector.fit(["a film"], training_texts=["a film" + " a" * count for count in range(9)] + ["movie", "flick"])
     [finding] = detector.inspect(["A dull flick"])
-    assert finding.score == pytest.approx(sigmoid(2) - sigmoid(-1)) and finding.suspects == [2]
+    assert finding.score == pytest.approx(sigmoid(2) - sigmoid(-1))
+    assert finding.suspects == [2]
 
 
 def test_fgws_takes_the_tenth_that_catches_most_at_its_false_positive_rate(model, mr):

@@ -71,7 +71,8 @@ def test_restore_holds_where_confidence_fails_and_names_the_words(kind, model, m
         auc(d.score(test.texts[400:]), d.score(r.text for r in far)).value
         for d in (detector, textward.detector("msp", model))
     )
-    assert ours > max(0.85, baseline + 0.15) and 0.03 < detector.flag(test.texts).mean() < 0.08
+    assert ours > max(0.85, baseline + 0.15)
+    assert 0.03 < detector.flag(test.texts).mean() < 0.08
     calls.clear()
     named = [(f.suspects[0], r) for f, r in zip(detector.inspect(r.text for r in far), far, strict=True) if f.suspects]
     assert np.mean([index in {edit.index for edit in result.edits} for index, result in named]) > 0.5
@@ -87,7 +88,8 @@ def test_restore_works_on_sub_words(tmp_path, mr, sample):
     model = textward.load(save_tiny_transformer(tmp_path / "bert"))
     detector = textward.detector("restore", model).fit(sample.texts, None, mr["train"].texts, mr["train"].labels)
     findings = detector.inspect(["a very good film", "a very goood fiml", *ODD])
-    assert findings[1].score != findings[0].score and set(findings[1].suspects) <= {2, 3}
+    assert findings[1].score != findings[0].score
+    assert set(findings[1].suspects) <= {2, 3}
     assert (
         textward.detector("rde", model)
         .fit(sample.texts, None, mr["train"].texts[::40], mr["train"].labels[::40])
@@ -102,7 +104,8 @@ def test_an_adaptive_attack_uses_the_score_and_stays_under_the_threshold(recipe,
         [r for r in textward.attack(model, split.texts, split.labels, recipe, detector=watching) if r.succeeded]
         for watching in (None, detector)
     )
-    assert not detector.flag(r.text for r in aware).any() and all(len(r.edits) <= max(1, r.words // 5) for r in aware)
+    assert not detector.flag(r.text for r in aware).any()
+    assert all(len(r.edits) <= max(1, r.words // 5) for r in aware)
     assert len(aware) > 2 + (~detector.flag(r.text for r in plain)).sum()  # more than filtering would leave
 
 
@@ -132,7 +135,8 @@ def test_calibrate_then_evaluate_then_predict(cli, checkpoint_path, model, mr):
     )
     record, guard = json.loads(Path("b/results.json").read_text()), textward.Guard("a")
     row = record["detectors"]["restore"]["guided"]
-    assert row["threshold"] == guard.detector.threshold and list(row["tpr_at_fpr"]) == ["1%", "5%", "10%"]
+    assert row["threshold"] == guard.detector.threshold
+    assert list(row["tpr_at_fpr"]) == ["1%", "5%", "10%"]
     results = textward.read_attacks("b/attacks/guided.jsonl")
     held = [guard([r.text])[0].flagged if r.succeeded else r.survived for r in results]
     assert row["guarded_accuracy"] == pytest.approx(np.mean(held))
@@ -145,7 +149,8 @@ def test_calibrate_then_evaluate_then_predict(cli, checkpoint_path, model, mr):
     cli(*job, "checkpoint=a", "output=out.jsonl", "detector=none")
     with Path("out.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
-    assert [row["id"] for row in rows] == ["007", "8", "9"] and rows[0]["Review"] == "'=cmd, a fine film"
+    assert [row["id"] for row in rows] == ["007", "8", "9"]
+    assert rows[0]["Review"] == "'=cmd, a fine film"
     expected = guard(["=cmd, a fine film", "a grreat and bautiful moive"])
     assert not rows[1]["prediction"]
     assert [float(row["suspicion"]) for row in rows[::2]] == pytest.approx([verdict.suspicion for verdict in expected])
@@ -158,7 +163,8 @@ def test_calibrate_then_evaluate_then_predict(cli, checkpoint_path, model, mr):
     }
     assert "new file" in cli(*job, "checkpoint=a", "output=in.csv", status=1)
     Path("in.csv").write_text("id,text\n1,fine\n2,too,many\n")
-    assert "Line 3" in cli(*job, "checkpoint=a", "output=bad.csv", status=1) and not list(Path().glob("*bad*"))
+    assert "Line 3" in cli(*job, "checkpoint=a", "output=bad.csv", status=1)
+    assert not list(Path().glob("*bad*"))
 
 
 def test_predict_keeps_numbers_and_json_and_takes_several_text_columns(cli, checkpoint_path, model):
@@ -193,4 +199,6 @@ def test_a_file_of_a_named_encoding_is_never_held_whole(name, tmp_path):
         pass
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert count == 20_001 and text.endswith("café") and peak < (tmp_path / name).stat().st_size / 3
+    assert count == 20_001
+    assert text.endswith("café")
+    assert peak < (tmp_path / name).stat().st_size / 3

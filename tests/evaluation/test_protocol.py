@@ -50,7 +50,8 @@ def test_random_outputs_and_masked_gradients_are_flagged():
 @pytest.mark.parametrize("size", [10, 5000])
 def test_detection_uses_other_clean_texts(mr, size):
     attacked, clean = attacked_and_clean(mr["test"], size, 0)
-    assert len(attacked) == len(clean) == min(size, 533) and not set(attacked.texts) & set(clean.texts)
+    assert len(attacked) == len(clean) == min(size, 533)
+    assert not set(attacked.texts) & set(clean.texts)
     assert attacked == mr["test"].sample(len(attacked), 0)
 
 

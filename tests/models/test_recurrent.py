@@ -36,7 +36,8 @@ def test_a_prediction_does_not_depend_on_its_batch(model, sample):
     texts = [*sample.texts, "", "word " * 900]
     alone = np.concatenate([model.predict_proba([text]) for text in texts])
     np.testing.assert_allclose(model.predict_proba(texts), alone, atol=2e-6)
-    assert alone.dtype == np.float32 and model.predict_proba([]).shape == (0, 2)
+    assert alone.dtype == np.float32
+    assert model.predict_proba([]).shape == (0, 2)
 
 
 @given(

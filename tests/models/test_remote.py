@@ -156,7 +156,8 @@ def test_failures_are_bounded_and_keep_the_token_out(server, step, requests, mes
     server.script += [step] * 9
     with pytest.raises(TextwardError, match=message) as caught:
         textward.from_url(server.url, retries=1, timeout=1, wake_timeout=0)
-    assert len(server.seen) == requests and TOKEN not in str(caught.value)
+    assert len(server.seen) == requests
+    assert TOKEN not in str(caught.value)
 
 
 def test_secrets_stay_out_of_urls_and_off_plain_http(server, monkeypatch):
@@ -174,5 +175,6 @@ def test_an_endpoint_is_audited_in_one_command(server, cli, checkpoint_path):
     remote, local = (json.loads(Path(name, "results.json").read_text(encoding="utf-8")) for name in ("remote", "local"))
     assert remote["attacks"]["pwws"]["outcomes"] == local["attacks"]["pwws"]["outcomes"]
     assert "guided needs gradients" in remote["warnings"][0]
-    assert TOKEN not in printed and not any(TOKEN.encode() in p.read_bytes() for p in Path().rglob("*") if p.is_file())
+    assert TOKEN not in printed
+    assert not any(TOKEN.encode() in p.read_bytes() for p in Path().rglob("*") if p.is_file())
     assert "Use pwws" in cli("attack", f"checkpoint={server.url}", "attack=guided", *options[:1], status=1)

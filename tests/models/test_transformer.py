@@ -52,7 +52,8 @@ def test_each_family_gives_gains_for_words_of_many_pieces(family, precision, tmp
     query = GainQuery(model.view("an overlong film"), ((0, "one"),), 0, [(1, "overlong"), (1, "good"), (2, "flick")])
     with model.session(precision):
         [gains] = model.gains([query])
-    assert gains[0] == 0 and (gains[1:] != 0).all()
+    assert gains[0] == 0
+    assert (gains[1:] != 0).all()
 
 
 def test_gains_are_the_slope_towards_a_substitute(tmp_path):
@@ -82,7 +83,8 @@ def test_saliency_uses_the_tokenizers_own_unknown_token(family, tmp_path, monkey
     encode, label = model.tokenizer.encode, model.predict(["good film"])
     monkeypatch.setattr(model.tokenizer, "encode", lambda texts: seen.extend(texts) or encode(texts))
     textward.attack(model, ["good film"], label)
-    assert "<unk> film" in seen and not any("[UNK]" in text for text in seen)
+    assert "<unk> film" in seen
+    assert not any("[UNK]" in text for text in seen)
 
 
 def edit_config(folder, file="config.json", **changes):

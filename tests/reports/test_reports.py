@@ -43,10 +43,11 @@ def test_several_runs_compare_in_one_report(cli, checkpoint_path, small_data):
 
     cli("report", "all", "output=same.html")
     page = Page("same.html")
-    assert "script" not in page.tags and "<script>a" in page.text and "p = 1.000" in page.text
-    assert "with care" not in page.text and not re.search(
-        r"https?:|src=", Path("same.html").read_text(encoding="utf-8")
-    )
+    assert "script" not in page.tags
+    assert "<script>a" in page.text
+    assert "p = 1.000" in page.text
+    assert "with care" not in page.text
+    assert not re.search(r"https?:|src=", Path("same.html").read_text(encoding="utf-8"))
     assert "with care" in cli("report", "all/b", "c/results.json")
     assert "already exists" in cli("report", "all", "output=same.html", status=1)
     assert "no finished run" in cli("report", "nowhere", status=1)
@@ -66,15 +67,16 @@ def test_changed_words_and_importance_are_marked_where_they_stand():
 @pytest.mark.parametrize("values", [[0.5], [0, 0], [0.938, 0.973], [3, 1800]])
 def test_axes_span_the_points(values):
     ticks = Plot("", "", "", {"a": list(enumerate(values))}, from_zero=False).y_ticks
-    assert 2 <= len(ticks) <= 7 and ticks[0] <= min(values) and max(values) <= ticks[-1]
+    assert 2 <= len(ticks) <= 7
+    assert ticks[0] <= min(values)
+    assert max(values) <= ticks[-1]
 
 
 def test_text_stays_text_in_every_format():
     table = Table("50% of a_b", {"Run": ["a|b <i> $x$", "[c] \\input{d}"], "Score": ["1 ± 2", "-"]})
     assert r"| a\|b \<i\> \$x\$ | 1 ± 2 |" in formats.markdown(table)
-    assert r"{[}c] \textbackslash{}input\{d\} & - \\" in formats.latex(table) and r"50\% of a\_b" in formats.latex(
-        table
-    )
+    assert r"{[}c] \textbackslash{}input\{d\} & - \\" in formats.latex(table)
+    assert r"50\% of a\_b" in formats.latex(table)
     assert csv_text([{"a": "=1+1", "b": -0.5, "c": "-", "d": "-1+2"}]).split() == ["a,b,c,d", "'=1+1,-0.5,-,'-1+2"]
 
 

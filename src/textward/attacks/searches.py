@@ -15,7 +15,8 @@ def in_order(target: Target, indices: Iterable[int], score: float, closest: bool
         words = target.candidates[index] or (yield Offers(index, swaps))
         choice = yield Best([(*swaps, (index, word)) for word in words], score, closest)
         if choice:
-            swaps, score = choice.swaps, choice.score
+            swaps = choice.swaps
+            score = choice.score
             if choice.met:
                 yield Claim(swaps)
             if len(swaps) == target.max_edits:
@@ -44,7 +45,8 @@ def greedy(target: Target, moves: Sequence[Swaps] | None = None) -> Generator[Be
         moves = [((index, word),) for index, words in target.candidates.items() for word in words]
     swaps: Swaps = ()
     while True:
-        changed, room = dict(swaps), target.max_edits - len(swaps)
+        changed = dict(swaps)
+        room = target.max_edits - len(swaps)
         moves = [move for move in moves if len(move) <= room and not any(index in changed for index, _ in move)]
         choice = yield Best([swaps + move for move in moves])
         if not choice:

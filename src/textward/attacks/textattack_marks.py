@@ -36,7 +36,8 @@ def _unchanged(old: Pieces, new: Pieces) -> tuple[list[int], list[int]]:
 def _widen(pieces: Pieces, other: Pieces) -> None:
     """Move into each marked word the punctuation that came with it, as the stop of `ave.` does. Marks leave it out."""
     for place in range(0, len(pieces), 2):
-        gap, shared = pieces[place], other[place]
+        gap = pieces[place]
+        shared = other[place]
         if place > 0 and gap.endswith(shared):
             pieces[place - 1] += gap.removesuffix(shared)
             pieces[place] = shared
@@ -48,7 +49,8 @@ def _widen(pieces: Pieces, other: Pieces) -> None:
 def unmarked(original: str, text: str) -> tuple[str, str, tuple[Edit, ...]]:
     """Both texts without their marks, and the edits. Brackets around a word that has not changed are the text's own."""
     mark = next((colour for colour in _COLOURS if colour.search(original) or colour.search(text)), _BRACKETS)
-    old, new = mark.split(original), mark.split(text)
+    old = mark.split(original)
+    new = mark.split(text)
     if mark is _BRACKETS:
         for pieces, places in zip((old, new), _unchanged(old, new), strict=True):
             for place in places:
@@ -57,5 +59,6 @@ def unmarked(original: str, text: str) -> tuple[str, str, tuple[Edit, ...]]:
         _widen(old, new)
         _widen(new, old)
     word_for_word = old[::2] == new[::2]
-    original, text = "".join(old), "".join(new)
+    original = "".join(old)
+    text = "".join(new)
     return original, text, edits_between(original, text, (old, new) if word_for_word else None)

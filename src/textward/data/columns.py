@@ -123,7 +123,9 @@ class Columns:
 
         A row that cannot be used is an error.
         """
-        places, header, width = self.places(table), list(table.header), table.width
+        places = self.places(table)
+        header = list(table.header)
+        width = table.width
         text_places = places[:-1] if self.labelled else places
         with_unnamed_cells = 0
         for number, row in table.rows:

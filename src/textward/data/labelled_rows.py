@@ -41,7 +41,8 @@ class LabelledRows:
     def texts_at(self, rows: Sequence[int]) -> list[str]:
         if not self.reopen:
             return [self.texts[row] for row in rows]
-        table, wanted = self.reopen(), {self.numbers[row] for row in rows}
+        table = self.reopen()
+        wanted = {self.numbers[row] for row in rows}
         table = replace(table, rows=((number, cells) for number, cells in table.rows if number in wanted))
         texts = {number: text for number, _, text, _ in self.columns.rows(table)}
         return [texts[self.numbers[row]] for row in rows]

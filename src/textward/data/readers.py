@@ -24,7 +24,8 @@ def read_table(path: Path, layout: Layout, plain_lines: bool = False) -> RawTabl
         return read_parquet(path, str(path))
     if path.suffix.lower() == ".xlsx":
         return _read_workbook(path, layout)
-    kind, lines = kind_of(path), text_lines(path, layout)
+    kind = kind_of(path)
+    lines = text_lines(path, layout)
     if kind in (".jsonl", ".ndjson", ".json"):
         return read_json(path, lines)
     if kind == ".txt" and next(filter(str.strip, lines()), "").lstrip().startswith("__label__"):

@@ -107,7 +107,8 @@ class DataSource:
             found = {name: cut_off(examples, self.label_cutoff) for name, examples in found.items()}
         classes = self._classes(found, copy)
         labels = {name: class_numbers(found[name], classes, copy.values, bool(self.labels)) for name in found}
-        splits, origins = {}, dict(copy.origins)
+        splits = {}
+        origins = dict(copy.origins)
         for name, examples in found.items():
             parts = (
                 self._divide(labels[name], examples, found) if name == "train" else {name: np.arange(len(labels[name]))}
@@ -131,12 +132,14 @@ class DataSource:
 
     def _divide(self, labels: np.ndarray, examples: LabelledRows, present: Collection[str]) -> dict[str, np.ndarray]:
         """The training rows that go to each split that the data lacks, and those that are left to train on."""
-        rows, keys = np.arange(len(labels)), np.asarray(examples.keys)
+        rows = np.arange(len(labels))
+        keys = np.asarray(examples.keys)
         parts = {}
         for name, share in (("test", self.test_share), ("validation", self.validation_share)):
             if name not in present:
                 held = held_out(labels[rows], keys[rows], share, self.split_seed)
-                parts[name], rows = rows[held], rows[~held]
+                parts[name] = rows[held]
+                rows = rows[~held]
         if self.train_size or self.train_skip:
             rows = rows[training_order(labels[rows], self.split_seed)][self.train_skip :]
             if (self.train_size or 1) > len(rows):
@@ -160,7 +163,8 @@ class DataSource:
         if self.files:
             return self._read_files()
         root = os.environ.get("TEXTWARD_DATA")
-        folder, embedded = Path(root or "").expanduser() / self.name, EMBEDDED / f"{self.name}.json.xz"
+        folder = Path(root or "").expanduser() / self.name
+        embedded = EMBEDDED / f"{self.name}.json.xz"
         local = bool(root) and (folder.exists() or not (embedded.exists() or self.manual))
         if self.source == "local" or (self.source == "auto" and local):
             return self._read_local(folder)
@@ -217,7 +221,8 @@ class DataSource:
         names = {ours: theirs for ours, theirs in (names | {"test": self.hub_test_split}).items() if theirs in loaded}
         if not names or (self.hub_test_split != "test" and "test" not in names):
             raise TextwardError(f"{self.hub_id} has the splits {', '.join(loaded)}. Name one in data.hub_test_split.")
-        columns, splits = Columns(self.text_column, self.label_column), {}
+        columns = Columns(self.text_column, self.label_column)
+        splits = {}
         for ours, theirs in names.items():
             open_table = partial(_hub_table, loaded[theirs], f"the {theirs} split of {self.hub_id}")
             splits[ours] = self._examples(ours, open_table, columns)

@@ -49,8 +49,10 @@ class DNE(LexicalDefense):
         return torch.distributions.Gamma(concentration, 1.0, validate_args=False).sample().clamp(min=1e-30) * (hops > 0)
 
     def prepare(self, model: NeuralClassifier, texts: Sequence[str]) -> NeuralClassifier:
-        model, counts = self.with_synonyms(model), word_counts(texts)
-        tokenizer, network = model.tokenizer, Smoothed(model.network, self.width, self.members)
+        model = self.with_synonyms(model)
+        counts = word_counts(texts)
+        tokenizer = model.tokenizer
+        network = Smoothed(model.network, self.width, self.members)
         [unknown] = tokenizer.encode_words([tokenizer.unknown_token])
 
         @cache
@@ -59,8 +61,10 @@ class DNE(LexicalDefense):
             return int(unpack([row])[0]) if len(row) == ID_BYTES and row != unknown else None
 
         near = cache(lambda word: [other for other in self.closest(word, counts) if token(other) is not None])
-        neighbours, hops = network.neighbours.numpy(), network.hops.numpy()
-        neighbours[:, 0], hops[:, 0] = np.arange(len(neighbours)), 1
+        neighbours = network.neighbours.numpy()
+        hops = network.hops.numpy()
+        neighbours[:, 0] = np.arange(len(neighbours))
+        hops[:, 0] = 1
         # Words that only an attacker would bring need their mixtures too.
         for word in dict.fromkeys([*counts, *(other for seen in counts for other in near(seen))]):
             if (own := token(word)) is not None:
@@ -69,7 +73,8 @@ class DNE(LexicalDefense):
                     if len(found) < self.width:
                         found |= {far: 2 for far in map(token, near(other)) if far not in found}
                 size = min(len(found), self.width)
-                neighbours[own, :size], hops[own, :size] = list(found)[:size], list(found.values())[:size]
+                neighbours[own, :size] = list(found)[:size]
+                hops[own, :size] = list(found.values())[:size]
         network.draws = self.gammas(torch.arange(3)[:, None].expand_as(network.draws))
         network.draws[:, :, 2] = 0  # the second hop serves only in training
         return NeuralClassifier(network, tokenizer, model.labels)

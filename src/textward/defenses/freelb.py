@@ -39,7 +39,8 @@ class _Ascent(Objective):
     settings: FreeLB
 
     def __call__(self, batch: Batch, progress: float) -> tuple[torch.Tensor, torch.Tensor]:
-        (ids, lengths, labels), radius = batch, self.settings.radius
+        ids, lengths, labels = batch
+        radius = self.settings.radius
         embedded = self.network.embed(ids)
         real = (torch.arange(ids.shape[1], device=ids.device) < lengths[:, None])[:, :, None]
         shift = torch.empty_like(embedded).uniform_(-radius, radius) * real

@@ -56,10 +56,12 @@ class LexicalDefense(Defense):
 
     def with_synonyms(self, model: NeuralClassifier) -> NeuralClassifier:
         """A word-level model that also knows its words' synonyms. Unknown to it, each would erase a word."""
-        network, vocabulary = model.network, model.tokenizer
+        network = model.network
+        vocabulary = model.tokenizer
         if not (isinstance(network, RecurrentNetwork) and isinstance(vocabulary, Vocabulary)):
             return model
-        rng, sources = text_random("", "defense"), [s for s in self.threat.sources if s.name != "typos"]
+        rng = text_random("", "defense")
+        sources = [s for s in self.threat.sources if s.name != "typos"]
         found = {fold(new) for word in filter(is_word, vocabulary.words) for s in sources for new in s.words(word, rng)}
         new = sorted(filter(is_word, found - vocabulary.ids.keys()))
         network.add_words(len(new))

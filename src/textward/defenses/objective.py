@@ -44,7 +44,8 @@ def with_gradient(
     network: Network, embedded: torch.Tensor, loss_at: Callable[[torch.Tensor], torch.Tensor]
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """A loss and its gradient at `embedded`, from one backward pass, which the trainer's own then reuses."""
-    point, weights = embedded.detach().requires_grad_(), [p for p in network.parameters() if p.requires_grad]
+    point = embedded.detach().requires_grad_()
+    weights = [p for p in network.parameters() if p.requires_grad]
     loss = loss_at(point)
     gradients = torch.autograd.grad(loss, [point, *weights], allow_unused=True)
     used = [(tensor, found) for tensor, found in zip([embedded, *weights], gradients, strict=True) if found is not None]

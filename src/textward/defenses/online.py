@@ -55,7 +55,8 @@ class _Tied(Objective):
     table: SwapTable
 
     def __call__(self, batch: Batch, progress: float) -> tuple[torch.Tensor, torch.Tensor]:
-        (ids, lengths, labels), settings = batch, self.settings
+        ids, lengths, labels = batch
+        settings = self.settings
         rate = settings.max_rate * (progress / settings.ramp if progress < settings.ramp else 1)
         with without_dropout(self.network):
             gradient, _ = gradients(self.network, ids, lengths, labels)
@@ -69,7 +70,8 @@ class _Tied(Objective):
         """More than one step, since a model can learn to fool the one step that it is trained on."""
         with torch.inference_mode(False), without_dropout(self.network):
             ids, lengths, labels = (part.clone() for part in batch)
-            held, gradient = logits.argmax(1) == labels, gradients(self.network, ids, lengths, labels)[0]
+            held = logits.argmax(1) == labels
+            gradient = gradients(self.network, ids, lengths, labels)[0]
             for _ in range(_VALIDATION_STEPS):
                 swapped = self.table.attack(self.network, ids, lengths, gradient, self.settings.max_rate)
                 found, logits = gradients(self.network, *swapped, labels)

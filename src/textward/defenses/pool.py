@@ -33,7 +33,9 @@ class Pool:
 
         An example must change strictly less than the attack's `max_rate`. Logs in `folder` make it resumable.
         """
-        wanted, order, ceiling = self.wanted(train), train.order(seed), self.attack.max_rate or math.inf
+        wanted = self.wanted(train)
+        order = train.order(seed)
+        ceiling = self.attack.max_rate or math.inf
         texts: list[str] = []
         labels: list[int] = []
         tried = 0

@@ -40,21 +40,23 @@ class SwapTable(torch.nn.Module):
         self, tokenizer: Tokenizer, ids: int, words: Iterable[str], substitutes: Callable[[str], Sequence[str]]
     ) -> None:
         super().__init__()
-        self.pad_id, self.max_length = tokenizer.pad_id, tokenizer.max_length
-        words, numbers = list(words), dict[Row, int]()
-        spelt, [unknown] = tokenizer.encode_words(words), tokenizer.encode_words([tokenizer.unknown_token])
+        self.pad_id = tokenizer.pad_id
+        self.max_length = tokenizer.max_length
+        words = list(words)
+        numbers = dict[Row, int]()
+        spelt = tokenizer.encode_words(words)
+        [unknown] = tokenizer.encode_words([tokenizer.unknown_token])
         table: dict[Row, list[int]] = {}
         for word, row in zip(words, spelt, strict=True):
             if row not in table and row != unknown and (found := tokenizer.encode_words(substitutes(word))):
                 table[row] = [numbers.setdefault(new, len(numbers)) for new in dict.fromkeys(found)]
-        continues, cpu = np.zeros(ids, bool), torch.device("cpu")
+        continues = np.zeros(ids, bool)
+        cpu = torch.device("cpu")
         continues[unpack([row[ID_BYTES:] for row in spelt])] = True
         continues[unpack([row[:ID_BYTES] for row in spelt])] = False
         keys, order = _hashes(*flat(list(table), cpu)).sort()
-        counts, (pieces, widths) = (
-            torch.tensor(list(map(len, table.values())), dtype=torch.long),
-            flat(list(numbers), cpu),
-        )
+        counts = torch.tensor(list(map(len, table.values())), dtype=torch.long)
+        pieces, widths = flat(list(numbers), cpu)
         tensors = {
             "keys": keys,
             "first_option": (counts.cumsum(0) - counts)[order],
@@ -93,7 +95,8 @@ class SwapTable(torch.nn.Module):
         texts, columns = real.nonzero().T
         pieces = ids[real]
         begins = ~self.continues[pieces] | (columns == 0)
-        words, starts = begins.cumsum(0) - 1, begins.nonzero()[:, 0]
+        words = begins.cumsum(0) - 1
+        starts = begins.nonzero()[:, 0]
         widths = words.bincount()
         hashes = _hashes(pieces, widths)
         entries = torch.searchsorted(self.keys, hashes).clamp(max=len(self.keys) - 1)
@@ -108,7 +111,9 @@ class SwapTable(torch.nn.Module):
         chosen = ((gains.argsort(dim=1, descending=True, stable=True).argsort(1) < budget[:, None]) & (gains > 0))[at]
 
         # Every word is a range, of the text's pieces or of the spellings that follow them here.
-        sources, new_widths, swapped = starts.clone(), widths.clone(), known[chosen]
+        sources = starts.clone()
+        new_widths = widths.clone()
+        swapped = known[chosen]
         sources[swapped] = len(pieces) + self.first_piece[spellings[chosen]]
         new_widths[swapped] = self.widths[spellings[chosen]]
         new_lengths = torch.zeros_like(lengths).index_add_(0, texts[starts], new_widths)

@@ -78,7 +78,9 @@ class Detector(Method):
 
     def adopt(self, state: dict[str, Any]) -> None:
         self.recall(state["memory"])
-        self.threshold, self.spread, self.learned = state["threshold"], state["spread"], True
+        self.threshold = state["threshold"]
+        self.spread = state["spread"]
+        self.learned = True
 
     def inspect(self, texts: Iterable[str], progress: str | None = None) -> list[Finding]:
         if self.learns and not self.learned:
@@ -116,7 +118,8 @@ class Detector(Method):
 
         With no training texts, half of the clean ones stand in. With no labels, the model's predictions do.
         """
-        clean, adversarial = as_texts(clean_texts), None if adversarial_texts is None else as_texts(adversarial_texts)
+        clean = as_texts(clean_texts)
+        adversarial = None if adversarial_texts is None else as_texts(adversarial_texts)
         if len(clean) < 1 + (self.learns and training_texts is None) or adversarial == []:
             raise TextwardError("fit got too few texts. Give clean texts, and either attacked texts or None.")
         if self.threshold_by == "f1" and adversarial is None:
@@ -125,7 +128,8 @@ class Detector(Method):
             if training_texts is None:
                 # Texts that it has learned from would look cleaner than any new one, and set too low a threshold.
                 distinct = list(dict.fromkeys(clean))
-                training_texts, clean = distinct[1::2] or distinct, distinct[::2]
+                training_texts = distinct[1::2] or distinct
+                clean = distinct[::2]
             self.learn(self._labelled(as_texts(training_texts), training_labels), progress)
             self.learned = True
         scores = self.tune(clean, adversarial, progress)

@@ -27,7 +27,8 @@ Passage = tuple[Document, Swaps]
 
 
 def _perturbed(text: str, rng: Random) -> Passage:
-    document, swaps = Document(text), []
+    document = Document(text)
+    swaps = []
     for index, word in enumerate(document.words):
         if word.lower() in wordnet().stop_words or rng.random() >= _PERTURBED:
             continue

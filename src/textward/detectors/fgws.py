@@ -54,7 +54,8 @@ class FGWS(Detector):
         return super().tune(clean, adversarial, progress)
 
     def _swaps(self, words: list[str]) -> list[Swap]:
-        swaps, frequencies = [], self._counts.frequency(hashes(words))
+        swaps = []
+        frequencies = self._counts.frequency(hashes(words))
         for index in np.flatnonzero(frequencies <= self._limit).tolist():
             if synonyms := wordnet().candidates(words[index]):
                 found = self._counts.frequency(hashes(synonyms))
@@ -73,4 +74,5 @@ class FGWS(Detector):
         return {"counts": self._counts.state(), "limit": self._limit}
 
     def recall(self, memory: dict[str, Any]) -> None:
-        self._counts, self._limit = WordCounts.from_state(memory["counts"]), memory["limit"]
+        self._counts = WordCounts.from_state(memory["counts"])
+        self._limit = memory["limit"]

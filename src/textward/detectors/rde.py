@@ -68,7 +68,8 @@ class RDE(Detector):
             )
         with self.model.session():
             features = torch.from_numpy(self.model.features(self.model.encode(training.texts))[0])
-        centre, scale = features.mean(0), features.std(0).clamp(min=1e-6)
+        centre = features.mean(0)
+        scale = features.std(0).clamp(min=1e-6)
         anchors = group_means((features - centre) / scale)
         self._fitted = {"centre": centre, "scale": scale, "anchors": anchors}
         kernel = self._kernel(anchors * scale + centre)
@@ -76,7 +77,8 @@ class RDE(Detector):
         values, vectors = torch.linalg.eigh(kernel - column - column[:, None] + column.mean())
         kept = max(1, min(self.components, int(sizes.min()) // 5, int((values > 1e-6 * values[-1]).sum())))
         self._fitted |= {"column": column, "axes": vectors[:, -kept:] / values[-kept:].clamp(min=1e-12).sqrt()}
-        reduced, labels = self._reduce(features).numpy(), np.array(training.labels)
+        reduced = self._reduce(features).numpy()
+        labels = np.array(training.labels)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of determinants, at every step of its search
             fits = [MinCovDet(random_state=self.seed).fit(reduced[labels == label]) for label in range(len(sizes))]

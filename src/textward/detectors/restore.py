@@ -72,11 +72,14 @@ class Restore(Detector):
 
     def learn(self, training: Split, progress: str | None) -> None:
         self._adopt(WordCounts.of(training.texts, training.labels, len(self.model.labels)))
-        self._likelier, self._weights = _LIKELIER, _WEIGHTS
-        self._centre, self._scale = np.zeros(len(_WEIGHTS)), np.ones(len(_WEIGHTS))
+        self._likelier = _LIKELIER
+        self._weights = _WEIGHTS
+        self._centre = np.zeros(len(_WEIGHTS))
+        self._scale = np.ones(len(_WEIGHTS))
 
     def _adopt(self, counts: WordCounts) -> None:
-        self._counts, self._origins = counts, lru_cache(maxsize=1 << 16)(self._find_origins)
+        self._counts = counts
+        self._origins = lru_cache(maxsize=1 << 16)(self._find_origins)
 
     def _find_origins(self, word: str) -> tuple[list[str], np.ndarray]:
         """The words of the corpus that `word` may have replaced, and their hashes."""
@@ -94,14 +97,16 @@ class Restore(Detector):
 
     def _read(self, text: str) -> _Reading:
         view = self.model.view(text)
-        words, row = list(map(fold, view.words)), padded_hashes(view.document.tokens)
+        words = list(map(fold, view.words))
+        row = padded_hashes(view.document.tokens)
         places = np.array(view.document.places[: view.visible], int)  # in the row, these are the tokens before
         fit = self._counts.fit(row[places], row[places + 1], row[places + 2])
         origins = list(map(self._origins, words))
         owners = np.repeat(np.arange(len(words)), [len(found) for found, _ in origins] or 0)
         offered = np.concatenate([row[:0], *(found for _, found in origins)])
         gains = self._counts.fit(row[places[owners]], offered, row[places[owners] + 2]) - fit[owners]
-        kept, names = np.flatnonzero(gains > self._likelier), [name for found, _ in origins for name in found]
+        kept = np.flatnonzero(gains > self._likelier)
+        names = [name for found, _ in origins for name in found]
         options = [
             (index, match_case(names[place], view.document.words[index]))
             for place, index in zip(kept, owners[kept].tolist(), strict=True)
@@ -165,7 +170,8 @@ class Restore(Detector):
             return self.in_batches(texts, lambda batch: list(self._signals(batch)[0]), progress)
 
         signals = np.array(ranks.shared(clean, signals_of))
-        self._centre, self._scale = signals.mean(0), np.where(signals.std(0) > 1e-6, signals.std(0), 1.0)
+        self._centre = signals.mean(0)
+        self._scale = np.where(signals.std(0) > 1e-6, signals.std(0), 1.0)
         return self._combined(signals)
 
     def memory(self) -> dict[str, Any]:
@@ -180,5 +186,7 @@ class Restore(Detector):
     def recall(self, memory: dict[str, Any]) -> None:
         memory = _FORMAT_1 | memory
         self._adopt(WordCounts.from_state(memory["counts"]))
-        self._likelier, self._weights = memory["likelier"], memory["weights"]
-        self._centre, self._scale = np.array(memory["centre"]), np.array(memory["scale"])
+        self._likelier = memory["likelier"]
+        self._weights = memory["weights"]
+        self._centre = np.array(memory["centre"])
+        self._scale = np.array(memory["scale"])

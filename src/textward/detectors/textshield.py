@@ -44,10 +44,8 @@ class TextShield(Detector):
 
     def _pairs(self, training: Split, progress: str | None) -> list[tuple[str, str]]:
         usual = {"name": "guided" if self.model.has_gradients else "pwws", "candidates": ["wordnet", "typos"]}
-        attack, sample = (
-            Attack.choose_one(self.attack or usual, "detector.attack.").make(),
-            training.sample(self.samples, self.seed),
-        )
+        attack = Attack.choose_one(self.attack or usual, "detector.attack.").make()
+        sample = training.sample(self.samples, self.seed)
         pairs: list[tuple[str, str]] = []
         for result in run_attack(self.model, attack, sample, seed=self.seed, progress=progress):
             for start, end in passages(self.model.view(result.original).document, result.words):

@@ -42,10 +42,12 @@ class Calibration:
 
     def fit(self, detector: Detector, progress: str | None = None) -> int:
         """Returns how many clean texts it was given."""
-        texts, labels = self.training, None
+        texts = self.training
+        labels = None
         if isinstance(texts, Split):
             sample = texts.sample(_MOST_TRAINING, self.seed)
-            texts, labels = sample.texts, sample.labels
+            texts = sample.texts
+            labels = sample.labels
         adversarial = self._adversarial if detector.wants_attacks else None
         size = self.size or detector.calibration_texts
         if adversarial and detector.threshold_by == "f1":  # F1 depends on the mix, and the paper's is even

@@ -53,7 +53,8 @@ def attacked_and_clean(split: Split, size: int, seed: int) -> tuple[Split, Split
 
     The first is the beginning of `split.sample(..., seed)`, so that attacks on that sample serve for detection too.
     """
-    order, size = split.order(seed), min(size, len(split) // 2)
+    order = split.order(seed)
+    size = min(size, len(split) // 2)
     return split.take(order[:size]), split.take(order[len(order) - size :])
 
 

@@ -53,7 +53,8 @@ def auc(clean: np.ndarray, adversarial: np.ndarray) -> Estimate:
     fewer = min(len(clean), len(adversarial))
     if fewer < MIN_FOR_AUC:
         return Estimate(None, len(adversarial), None)
-    above, below = _placements(adversarial, clean), _placements(clean, adversarial)
+    above = _placements(adversarial, clean)
+    below = _placements(clean, adversarial)
     area = float(above.mean())
     variance = float(above.var(ddof=1) / len(above) + below.var(ddof=1) / len(below))
     return Estimate(area, len(adversarial), _wilson(area, area * (1 - area) / variance if variance else fewer))
@@ -77,7 +78,8 @@ def rank_correlation(series: Iterable[tuple[Sequence[float], Sequence[float]]]) 
     found = [stats.spearmanr(x, y).statistic for x, y in series if len(x) > 2 and min(len(set(x)), len(set(y))) > 1]
     if len(found) < 2:
         return Estimate(float(found[0]) if found else None, len(found), None)
-    mean, spread = float(np.mean(found)), float(stats.t.ppf(0.975, len(found) - 1) * stats.sem(found))
+    mean = float(np.mean(found))
+    spread = float(stats.t.ppf(0.975, len(found) - 1) * stats.sem(found))
     return Estimate(mean, len(found), (max(-1.0, mean - spread), min(1.0, mean + spread)))
 
 

@@ -66,7 +66,9 @@ class WordCounts:
     """A bigram language model, with absolute discounting, and the same counts by class."""
 
     def __init__(self, words: _Table, pairs: _Table, followers: _Table) -> None:
-        self._words, self._pairs, self._followers = words, pairs, followers
+        self._words = words
+        self._pairs = pairs
+        self._followers = followers
         self._by_class = words.values.sum(0, dtype=float) + 1
         self._total = self._by_class.sum()
 
@@ -102,7 +104,8 @@ class WordCounts:
     def fit(self, before: np.ndarray, words: np.ndarray, after: np.ndarray) -> np.ndarray:
         """The log-probability of each word between its neighbours, up to a term that depends on them alone."""
         trios = np.concatenate([before, words, after])
-        firsts, seconds = slice(2 * len(words)), slice(len(words), None)
+        firsts = slice(2 * len(words))
+        seconds = slice(len(words), None)
         frequency = self.frequency(trios)
         chance = (frequency[seconds] + 0.5) / self._total
         seen = np.maximum(self._pairs.totals[_pair(trios[firsts], trios[seconds])][:, 0] - _DISCOUNT, 0)

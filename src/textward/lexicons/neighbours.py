@@ -120,7 +120,8 @@ def _compute(path: Path, cached: Path) -> None:
 def _load(path: Path, modified: int, size: int) -> Neighbours:
     contents = file_digest(path)
     if path.suffix.lower() == ".json":
-        table, cosines = _read_table(path), None
+        table = _read_table(path)
+        cosines = None
     else:
         cached = _cache_folder() / f"neighbours-{MOST}-{contents}.npz"
         if not cached.exists():

@@ -52,8 +52,10 @@ def from_state(state: dict[str, Any]) -> NeuralClassifier:
             f"The checkpoint has format {state['format_version']}, and this textward reads up to "
             f"{FORMAT_VERSION}. Upgrade textward."
         )
-    shape, words = dict(state["network"]), dict(state["tokenizer"])
-    smoothing, codes = shape.pop("smoothing", None), words.pop("codes", None)
+    shape = dict(state["network"])
+    words = dict(state["tokenizer"])
+    smoothing = shape.pop("smoothing", None)
+    codes = words.pop("codes", None)
     # Building a network draws initial weights, which must not move the caller's random stream.
     with torch.random.fork_rng(devices=[]):
         network, tokenizer = _KINDS[state["kind"]](shape, words)

@@ -17,8 +17,11 @@ class Coded:
     """`codes` maps folded words to the words that stand for them. Documents and edits keep the text as written."""
 
     def __init__(self, inner: Tokenizer, codes: Mapping[str, str]) -> None:
-        self.inner, self.codes = inner, dict(codes)
-        self.pad_id, self.unknown_token, self.max_length = inner.pad_id, inner.unknown_token, inner.max_length
+        self.inner = inner
+        self.codes = dict(codes)
+        self.pad_id = inner.pad_id
+        self.unknown_token = inner.unknown_token
+        self.max_length = inner.max_length
         self._coded_word = lru_cache(maxsize=1 << 17)(self._coded)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -20,7 +20,9 @@ class FunctionClassifier(Classifier):
             raise TextwardError(f"labels must list two or more different class names, not {labels!r}.")
         if batch_size < 1:
             raise TextwardError(f"batch_size must be at least 1, not {batch_size}.")
-        self.function, self.labels, self.batch_size = function, tuple(map(str, labels)), batch_size
+        self.function = function
+        self.labels = tuple(map(str, labels))
+        self.batch_size = batch_size
 
     def _log_proba(self, inputs: Sequence[str], fast: bool) -> np.ndarray:
         probabilities = np.empty((len(inputs), len(self.labels)))

@@ -56,7 +56,8 @@ class Helper:
 
     def _map(self, rows: Sequence[Row], fast: bool, read: Callable[[int, torch.Tensor], T]) -> list[T]:
         """`read` of each row's number and its outputs, tokens x width."""
-        model, found = self._coarse if fast else self.model, {}
+        model = self._coarse if fast else self.model
+        found = {}
 
         @torch.no_grad()
         def work(batch: list[int], ids: torch.Tensor, lengths: torch.Tensor) -> None:
@@ -92,7 +93,9 @@ class MaskedLM(Helper):
     auto_class = "AutoModelForMaskedLM"
 
     def __call__(self, items: Sequence[tuple[str, Sequence[Span], int, bool]], fast: bool) -> list[list[list[str]]]:
-        mask, texts, spans = self.tokenizer.special["mask_token"], [], []
+        mask = self.tokenizer.special["mask_token"]
+        texts = []
+        spans = []
         for text, wanted, _, masked in items:
             start, end = wanted[0]
             texts.append(text[:start] + mask + text[end:] if masked else text)

@@ -47,7 +47,8 @@ def gradients(
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """The gradient of the log-odds against each label, at the embeddings, and the logits."""
     embedded = network.embed(ids).detach().requires_grad_()
-    logits, own = network.classify(embedded, ids, lengths).float(), labels[:, None]
+    logits = network.classify(embedded, ids, lengths).float()
+    own = labels[:, None]
     log_odds = logits.scatter(1, own, -torch.inf).logsumexp(1) - logits.gather(1, own)[:, 0]
     return torch.autograd.grad(log_odds.sum(), embedded)[0].float(), logits.detach()
 

@@ -105,7 +105,8 @@ class NeuralClassifier(Classifier):
             yield precision
 
     def _run(self, rows: Sequence[Row], work: Callable[[list[int], torch.Tensor, torch.Tensor], T]) -> list[T]:
-        tokens, stepwise = self.network.cpu_batch_tokens, self.network.kind == "recurrent"
+        tokens = self.network.cpu_batch_tokens
+        stepwise = self.network.kind == "recurrent"
         return run_padded(rows, self.tokenizer.pad_id, self.device, tokens, work, stepwise)
 
     def _log_proba(self, inputs: Sequence[Row], fast: bool) -> np.ndarray:
@@ -167,7 +168,8 @@ class NeuralClassifier(Classifier):
             return (by_word.abs().sum(1) / self._sent(pieces))[1:]
         memo = query.view.memo
         if memo.get("options") is not query.options:
-            memo["options"], memo["shifts"] = query.options, self._shifts(query.view, query.options)
+            memo["options"] = query.options
+            memo["shifts"] = self._shifts(query.view, query.options)
         indices, shifts = memo["shifts"]
         return torch.linalg.vecdot(by_word.index_select(0, indices + 1), shifts)
 

@@ -164,7 +164,8 @@ def _refuse_if_padding_matters(model: NeuralClassifier, name: str) -> None:
 
 def export(model: NeuralClassifier, folder: Path) -> None:
     """Write a folder that `transformers` loads."""
-    network, tokenizer = model.network, model.tokenizer
+    network = model.network
+    tokenizer = model.tokenizer
     if not (isinstance(network, TransformerNetwork) and isinstance(tokenizer, Subwords)):
         raise TextwardError(
             "Only transformers can be exported, and not those of sem or dne, which would lose their defense. "

@@ -105,7 +105,8 @@ class RecurrentNetwork(Network):
         self, embedded: torch.Tensor, ids: torch.Tensor, lengths: torch.Tensor, share: bool = False
     ) -> torch.Tensor:
         """With `share`, equal ids must have equal vectors."""
-        batch, steps = len(ids), _rounded_up(ids.shape[1])
+        batch = len(ids)
+        steps = _rounded_up(ids.shape[1])
         step = torch.arange(steps, device=ids.device)[:, None]
         real = step < lengths
         mirrored = torch.where(real, lengths - 1 - step, step) * batch + torch.arange(batch, device=ids.device)

@@ -75,7 +75,9 @@ class RemoteClassifier(FunctionClassifier):
             raise TextwardError(
                 f"The URL is stored in results, so it may hold no password or query. Put a token in {http.token_env}."
             )
-        self.url, self.http, self._token = url, http, os.environ.get(http.token_env, "").strip()
+        self.url = url
+        self.http = http
+        self._token = os.environ.get(http.token_env, "").strip()
         if not re.fullmatch(r"[!-~]*", self._token):
             raise TextwardError(f"{http.token_env} holds spaces or other characters that no token has.")
         if self._token and parts.scheme != "https" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
@@ -141,10 +143,12 @@ class RemoteClassifier(FunctionClassifier):
             raise TextwardError(self._message("did not answer", cause, mend)) from None
 
     def _send_once_awake(self, body: dict[str, Any]) -> requests.Response:
-        reply, patience = self._send(body), self.http.wake_timeout
+        reply = self._send(body)
+        patience = self.http.wake_timeout
         if reply.status_code == _WAKING and patience:
             print(f"{self.url} answers 503, and may be starting. Waiting up to {patience} s.", file=sys.stderr)
-        deadline, pause = time.monotonic() + patience, 0.5
+        deadline = time.monotonic() + patience
+        pause = 0.5
         while reply.status_code == _WAKING and time.monotonic() < deadline:
             time.sleep(pause)
             pause = min(2 * pause, _POLL_SECONDS)
@@ -153,7 +157,8 @@ class RemoteClassifier(FunctionClassifier):
 
     def _post(self, texts: list[str], top_k: int) -> list[dict[str, float]]:
         reply = self._send_once_awake(self._body(texts, top_k))
-        status, problem = reply.status_code, f"answered with status {reply.status_code}"
+        status = reply.status_code
+        problem = f"answered with status {reply.status_code}"
         if status in (401, 403):
             raise TextwardError(self._message(problem, reply.text, f"Put a valid token in {self.http.token_env}."))
         if status in (*_PASSING, _WAKING):

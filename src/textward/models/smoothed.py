@@ -28,7 +28,9 @@ class Smoothed(Network):
 
     def __init__(self, inner: Network, width: int, members: int) -> None:
         super().__init__()
-        self.inner, self.kind, self.cpu_batch_tokens = inner, inner.kind, max(1, inner.cpu_batch_tokens // members)
+        self.inner = inner
+        self.kind = inner.kind
+        self.cpu_batch_tokens = max(1, inner.cpu_batch_tokens // members)
         self._shape = {"width": width, "members": members}
         ids = inner.embedding.num_embeddings
         self.register_buffer("neighbours", torch.zeros(ids, width, dtype=torch.int32))
@@ -46,7 +48,8 @@ class Smoothed(Network):
         """The vectors of a flat list of ids, given each one's weights over its neighbours."""
         used = weights > 0
         distinct, places = self.neighbours[ids][used].long().unique(return_inverse=True)
-        vectors, counts = self.inner.embed(distinct), used.sum(1)
+        vectors = self.inner.embed(distinct)
+        counts = used.sum(1)
         return nn.functional.embedding_bag(
             places, vectors, counts.cumsum(0) - counts, mode="sum", per_sample_weights=weights[used].to(vectors.dtype)
         )
@@ -63,7 +66,8 @@ class Smoothed(Network):
         return self.mixed(distinct, self._weights(distinct).mean(0))[places]
 
     def classify(self, embedded: torch.Tensor, ids: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
-        members, (distinct, places) = len(self.draws), ids.unique(return_inverse=True)
+        members = len(self.draws)
+        distinct, places = ids.unique(return_inverse=True)
         own = self.mixed(distinct.repeat(members), self._weights(distinct).flatten(0, 1)).view(
             members, len(distinct), -1
         )

@@ -27,7 +27,9 @@ class Subwords:
     def __init__(
         self, definition: str, special: dict[str, str], max_length: int, truncation_side: str = "right"
     ) -> None:
-        self.definition, self.special, self.max_length = definition, special, max_length
+        self.definition = definition
+        self.special = special
+        self.max_length = max_length
         self.truncation_side = truncation_side
         self._backend = tokenizers.Tokenizer.from_str(definition)
         self._backend.no_padding()

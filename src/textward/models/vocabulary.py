@@ -61,7 +61,9 @@ class Vocabulary:
         return View(document, visible, {"row": self._row(document.tokens)})
 
     def encode_variants(self, view: View, variants: Sequence[Swaps]) -> list[Row]:
-        row, places, window = view.memo["row"], view.document.places, self.max_length * ID_BYTES
+        row = view.memo["row"]
+        places = view.document.places
+        window = self.max_length * ID_BYTES
         rows = []
         for swaps in variants:
             pieces: list[Row] = []

@@ -36,7 +36,8 @@ def _changed_spans(example: ExplainedResult, side: str) -> Iterator[tuple[int, i
 
 def pieces(example: ExplainedResult, side: str) -> Iterator[Piece]:
     """An example's `original` or `text`, cut wherever the marking changes."""
-    text, changed = getattr(example, side), list(_changed_spans(example, side))
+    text = getattr(example, side)
+    changed = list(_changed_spans(example, side))
     words = example.importance.get(side, [])
     largest = max([0.01, *(abs(value) for *_, value in words)])
     for start, end in pairwise(sorted({0, len(text), *(cut for span in (*changed, *words) for cut in span[:2])})):

@@ -24,7 +24,8 @@ def _drawn(table: Table, names: list[str]) -> rich.table.Table:
 def _parts(table: Table, width: int) -> Iterator[list[str]]:
     """The columns, in groups that fit the terminal. Each group begins with those that name the rows."""
     widths = {name: 3 + max(map(len, [*name.splitlines(), *cells])) for name, cells in table.columns.items()}
-    labels, part = list(widths)[: table.labels], list[str]()
+    labels = list(widths)[: table.labels]
+    part = list[str]()
     for name in list(widths)[table.labels :]:
         if part and sum(widths[column] for column in (*labels, *part, name)) > width + 3:
             yield labels + part

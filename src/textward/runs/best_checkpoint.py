@@ -22,7 +22,10 @@ class BestCheckpoint(Checkpoint):
     """
 
     def __init__(self, last: Path, history: History, monitor: str, patience: int | None, first_epoch: int = 0) -> None:
-        self.last, self.history, self.monitor, self.patience = last, history, monitor, patience
+        self.last = last
+        self.history = history
+        self.monitor = monitor
+        self.patience = patience
         self.first_epoch = first_epoch
         self.best: dict[str, Any] | None = None
         self.stale = 0

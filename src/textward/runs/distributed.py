@@ -122,7 +122,8 @@ def _lead(size: int, work: Callable[[], T]) -> T:
     settings = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo", "OMP_NUM_THREADS": str(own)}
     pool = loky.ProcessPoolExecutor(size - 1, timeout=1, initializer=keep_freed_memory, env=settings)
     with tempfile.TemporaryDirectory() as scratch, _environment(**settings):
-        address, failure = Path(scratch, "meeting").as_uri(), Path(scratch, "failure")
+        address = Path(scratch, "meeting").as_uri()
+        failure = Path(scratch, "failure")
         try:
             torch.set_num_threads(own)
             for rank in range(1, size):

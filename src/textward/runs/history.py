@@ -23,7 +23,8 @@ class History(Logger):
 
     def __init__(self, path: Path, listener: Listener | None = None) -> None:
         super().__init__()
-        self.path, self.listener = path, listener
+        self.path = path
+        self.listener = listener
         self.rows: list[Metrics] = []
 
     def log_hyperparams(self, params: Any, *args: Any, **kwargs: Any) -> None:

@@ -43,7 +43,8 @@ def _folder_contents(folder: Path, pattern: str) -> dict[str, str]:
 
 def _named_contents(text: str, name: str) -> Any:
     """A setting that is only a string may still name a file, or a model's folder."""
-    path, is_file = os.path.expanduser(text), os.path.isfile  # noqa: PTH111 (a Path raises errors on any other string)
+    path = os.path.expanduser(text)
+    is_file = os.path.isfile
     if is_file(path) and not text.isidentifier():  # a bare word is a choice, such as `rat`, whatever files there are
         return file_digest(Path(path))
     if text and is_file(f"{path}/config.json"):

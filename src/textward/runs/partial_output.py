@@ -33,7 +33,8 @@ class PartialOutput:
 def partial_output(path: Path, key: str) -> Iterator[PartialOutput]:
     """`path` appears only once it is whole. Work left under another `key` is discarded."""
     folder = path.with_name(f".{path.name}.partial")
-    part, marker = folder / "output", folder / "progress.json"
+    part = folder / "output"
+    marker = folder / "progress.json"
     with locked(folder, wait=False, option="output"):
         state = json.loads(marker.read_bytes()) if marker.exists() and part.exists() else {}
         if state.get("key") != key:

@@ -58,7 +58,8 @@ def users_code(target: str) -> str:
     """Of the package that holds `target`, and of all that it imports, short of installed libraries."""
     root = target.replace(":", ".").partition(".")[0]
     digests: dict[str, str] = {}
-    seen, waiting = {root}, [root]
+    seen = {root}
+    waiting = [root]
     while waiting:
         for name, file in _files(waiting.pop()).items():
             now = file_digest(file)

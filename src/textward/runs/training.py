@@ -108,7 +108,8 @@ class Training:
     def devices(self) -> tuple[str, int]:
         """The device that this process trains on, and the number of ranks."""
         trainer = self.make_trainer()
-        device, size = trainer.strategy.root_device, trainer.num_devices * trainer.num_nodes
+        device = trainer.strategy.root_device
+        size = trainer.num_devices * trainer.num_nodes
         require_supported(device.type)
         if size > 1 and device.type == "cuda" and trainer.device_ids != list(range(trainer.num_devices)):
             raise TextwardError("Choose GPUs with CUDA_VISIBLE_DEVICES, and give trainer.devices their number.")

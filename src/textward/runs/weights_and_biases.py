@@ -72,7 +72,8 @@ class WeightsAndBiases:
 
 class WandbRun:
     def __init__(self, run: Any, settings: WeightsAndBiases) -> None:
-        self.run, self.settings = run, settings
+        self.run = run
+        self.settings = settings
         self._sent: set[tuple[object, str]] = set()
 
     def log_history(self, rows: Sequence[Metrics]) -> None:

@@ -92,10 +92,8 @@ class Lines(Chart):
             xs = sorted(x for x in points if x is not None)
             spreads = [Spread.of(points[x], measure) for x in xs]
             mean, deviation = np.array([(s.mean, s.deviation or 0) for s in spreads], float).reshape(-1, 2).T
-            colour, label = (
-                _COLOURS[place % len(_COLOURS)],
-                ", ".join(key) if len(measures) == 1 and key else ", ".join([*key, findings.label(measure)]),
-            )
+            colour = _COLOURS[place % len(_COLOURS)]
+            label = ", ".join(key) if len(measures) == 1 and key else ", ".join([*key, findings.label(measure)])
             axes.plot(xs, mean, "o-", color=colour, markersize=3, label=label)
             axes.fill_between(xs, mean - deviation, mean + deviation, color=colour, alpha=0.15, linewidth=0)
             paper = np.array([findings.published(points[x][0], measure) for x in xs], float)
@@ -129,11 +127,13 @@ class HeatMaps(Chart):
         return [[measure] for measure in self.measures]
 
     def _plot(self, axes: Any, observations: list[Observation], measures: list[str], findings: Findings) -> None:
-        [name], cells = measures, grouped(observations, [self.x, self.y])
+        [name] = measures
+        cells = grouped(observations, [self.x, self.y])
         xs, ys = (sorted(set(keys), key=lambda key: (as_number(key) or 0, key)) for keys in zip(*cells, strict=True))
         means = np.full((len(ys), len(xs)), np.nan)
         for (x, y), group in cells.items():
-            spread, paper = Spread.of(group, name), findings.published(group[0], name)
+            spread = Spread.of(group, name)
+            paper = findings.published(group[0], name)
             form = findings.measures[name].form
             means[ys.index(y), xs.index(x)] = spread.mean
             text = spread.text(form, "\n± ") + ("" if paper is None else f"\n({paper:{form}})")

@@ -59,7 +59,8 @@ class Means(Exhibit):
 
     def draw(self, findings: Findings) -> Sheet:
         names = distinguishing(findings.ours, self.by, [self.across] if self.across else [])
-        groups, columns = grouped(findings.ours, names), self._columns(findings)
+        groups = grouped(findings.ours, names)
+        columns = self._columns(findings)
         examples = {key: group[0] for key, group in groups.items()}
         for entry in findings.paper if self.all_published else ():
             shared = [name for name in entry.options if name != self.across]
@@ -78,7 +79,8 @@ class Means(Exhibit):
                 group = [seen for seen in groups.get(key, []) if fixed.items() <= seen.options.items()]
                 measure = findings.measures[name]
                 spread = Spread.of((same[0] for same in grouped(group, ["seed"]).values()), name)
-                prefix, stem = "".join(f"{value}: " for value in fixed.values()), "_".join([name, *fixed.values()])
+                prefix = "".join(f"{value}: " for value in fixed.values())
+                stem = "_".join([name, *fixed.values()])
                 fewer = f" ({spread.count})" if 0 < spread.count < seeds else ""
                 cells[prefix + measure.heading] = spread.text(measure.form) + fewer
                 row |= {f"{stem}_mean": spread.mean, f"{stem}_sd": spread.deviation, f"{stem}_seeds": spread.count}

@@ -58,7 +58,8 @@ class Document:
             editable = [word and match.start() not in escapes for word, match in zip(editable, matches, strict=True)]
         first = bisect_right(matches, start, key=Match.end)
         self.skipped = sum(editable[:first])  # words
-        matches, editable = matches[first:], editable[first:]
+        matches = matches[first:]
+        editable = editable[first:]
         self.text = text
         self.start = min(start, matches[0].start()) if matches else start
         self.tokens: list[str] = tokens[first:]
@@ -87,7 +88,9 @@ class Document:
 
     def spans_after(self, swaps: Iterable[Swap]) -> list[tuple[int, int]]:
         """Where each word, or its replacement, lies in the text after `swaps`."""
-        replacements, spans, shift = dict(swaps), [], 0
+        replacements = dict(swaps)
+        spans = []
+        shift = 0
         for index, (start, end) in enumerate(self.spans):
             new = replacements.get(index, self.words[index])
             spans.append((start + shift, start + shift + len(new)))

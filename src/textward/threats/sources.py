@@ -42,7 +42,8 @@ class Source:
     def offer(self, context: Context, indices: Sequence[int], swaps: Swaps) -> Asking[list[Sequence[str]]]:
         """The candidates for each of these words, as `swaps` leave them."""
         yield from ()
-        changed, words = dict(swaps), context.document.words
+        changed = dict(swaps)
+        words = context.document.words
         return [self.words(changed.get(index, words[index]), context.rng) for index in indices]
 
 
@@ -102,14 +103,17 @@ class Predicted(Source):
         return self.count
 
     def offer(self, context: Context, indices: Sequence[int], swaps: Swaps) -> Asking[list[Sequence[str]]]:
-        words, items, places = context.document.words, [], []
+        words = context.document.words
+        items = []
+        places = []
         for index in indices:
             if self.masked:
                 first, stop = context.document.around(index, BLOCK)
                 text, spans = context.passage(first, stop, swaps)
                 wanted = [index]
             else:
-                first, (text, spans) = index - index % BLOCK, context.block(index // BLOCK)
+                first = index - index % BLOCK
+                text, spans = context.block(index // BLOCK)
                 wanted = [other for other in range(first, first + len(spans)) if self.covers(words[other])]
             items.append((text, tuple(spans[other - first] for other in wanted), self.count, self.masked))
             places.append(wanted.index(index))

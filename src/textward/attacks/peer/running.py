@@ -25,7 +25,8 @@ from textward.threats.threat import edit_budget
 @contextmanager
 def own_randomness(seed: int = 0) -> Iterator[None]:
     """TextAttack draws from the global generators, so seed them, and then put them back as they were."""
-    python, numpy = random.getstate(), np.random.get_state()
+    python = random.getstate()
+    numpy = np.random.get_state()
     with torch.random.fork_rng(devices=range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)):
         random.seed(seed)
         np.random.seed(seed)
@@ -73,7 +74,8 @@ def recipe_class(name: str) -> Any:
 
 
 def _build(name: str, model: Classifier, budget: int | None) -> tuple[Any, _Goal, _Cap]:
-    recipe, wrapper = recipe_class(name), Wrapper(model)
+    recipe = recipe_class(name)
+    wrapper = Wrapper(model)
     try:
         with own_randomness():
             built = recipe.build(wrapper)
@@ -81,7 +83,8 @@ def _build(name: str, model: Classifier, budget: int | None) -> tuple[Any, _Goal
         raise TextwardError(f"TextAttack could not build {name} ({first_line(error)}).") from error
     if not isinstance(built.goal_function, UntargetedClassification | textattack.goal_functions.TargetedClassification):
         raise TextwardError(f"TextAttack's {name} does not try to change a classifier's prediction.")
-    goal, cap = _Goal(wrapper, query_budget=budget or float("inf")), _Cap()
+    goal = _Goal(wrapper, query_budget=budget or float("inf"))
+    cap = _Cap()
     constraints = [*built.pre_transformation_constraints, *built.constraints, cap]
     return textattack.Attack(goal, constraints, built.transformation, built.search_method), goal, cap
 

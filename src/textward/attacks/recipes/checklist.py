@@ -65,7 +65,8 @@ class _Invariants(Source):
 
     def _at(self, context: Context, index: int, kind: str, next_kind: str) -> list[str]:
         word = context.document.words[index]
-        key, pool = fold(word), []
+        key = fold(word)
+        pool = []
         if not word.isalpha():  # a possessive would lose its ending
             kind = "O"
         if kind.endswith("PER"):

@@ -65,7 +65,8 @@ class Guided(Attack):
                     break
             else:
                 return
-            made, score = variants[choice.place], choice.score
+            made = variants[choice.place]
+            score = choice.score
             if choice.met:
                 yield Claim(swaps(made))
 
