@@ -37,14 +37,14 @@ class Packed(LightningModule):
         return torch.tensor([self.ids.get(word, 1) for word in _words(text)] or [0])
 
     def forward(self, rows: Sequence[torch.Tensor]) -> torch.Tensor:
-        embedded = self.dropout(self.embedding(rnn.pad_sequence(list(rows), batch_first=True)))
+        embedded = self.dropout(self.embedding(rnn.pad_sequence(list(rows), batch_first=True).to(self.device)))
         packed = rnn.pack_padded_sequence(embedded, [len(row) for row in rows], batch_first=True, enforce_sorted=False)
         states, _ = rnn.pad_packed_sequence(self.lstm(packed)[0], batch_first=True, padding_value=-1)
         return self.head(self.dropout(states.amax(1)))
 
     def training_step(self, batch: Any, batch_idx: int) -> torch.Tensor:
         rows, labels = zip(*batch, strict=True)
-        return nn.functional.cross_entropy(self(rows), torch.tensor(labels))
+        return nn.functional.cross_entropy(self(rows), torch.tensor(labels, device=self.device))
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.AdamW(self.parameters(), 4e-3)

@@ -134,7 +134,7 @@ class ClassifierModule(LightningModule):
             {"params": [p for p in self.parameters() if p.ndim <= 1], "weight_decay": 0.0},
         ]
         # Lightning cannot clip the gradients of a fused optimizer under mixed precision.
-        fused = self.device.type == "cpu" and not self.trainer.gradient_clip_val
+        fused = not self.trainer.gradient_clip_val
         optimizer = torch.optim.AdamW(groups, rate, weight_decay=self.hparams["weight_decay"], fused=fused or None)
         steps = self.trainer.estimated_stepping_batches
         if steps <= 0 or steps == float("inf"):  # training has no set end to plan for

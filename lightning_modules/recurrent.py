@@ -28,7 +28,7 @@ class RecurrentModule(ClassifierModule):
         vectors: a file of pretrained word vectors to start from.
         warmup: the share of steps over which the learning rate rises.
         decay: whether it then falls in a straight line to zero.
-        pooling: over a text's words: max or sum.
+        pooling: over a text's words: max, sum or last.
         embedding_scale: the standard deviation that embeddings start with.
         embedding_boost: their learning rate, as a multiple of `learning_rate`.
     """

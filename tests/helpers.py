@@ -4,12 +4,10 @@ import socket
 import string
 
 import numpy as np
-import pyarrow
 import tokenizers
 import torch
 import transformers
 from lightning import Trainer
-from pyarrow import parquet
 
 import textward
 from textward.attacks import run_attack
@@ -54,9 +52,13 @@ def quiet_trainer(**settings):
 
 
 def write_splits(folder, **splits):
+    import pyarrow.parquet  # here, since the bundle for a GPU's tests lacks it
+
     folder.mkdir(parents=True, exist_ok=True)
     for name, split in splits.items():
-        parquet.write_table(pyarrow.table({"text": split.texts, "label": split.labels}), folder / f"{name}.parquet")
+        pyarrow.parquet.write_table(
+            pyarrow.table({"text": split.texts, "label": split.labels}), folder / f"{name}.parquet"
+        )
 
 
 def free_port():

@@ -7,8 +7,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from textward.attacks import Attack, AttackResult, run_attack, textattack_csv
 from textward.attacks.adaptive import Evasion, adaptive
 from textward.attacks.bridge import require_textattack
@@ -20,7 +18,7 @@ from textward.evaluation import quality as qualities
 from textward.evaluation.figures import Json, as_json
 from textward.evaluation.robustness import AttackFigures, summarise
 from textward.models import Classifier, checkpoint, pretrained
-from textward.models.devices import require_supported
+from textward.models.devices import resolve_device
 from textward.models.function import FunctionClassifier
 from textward.models.helpers import ENCODER
 from textward.models.neural import NeuralClassifier
@@ -39,13 +37,6 @@ def _is_hub_name(source: str | Path) -> bool:
     )
 
 
-def _device(name: str) -> str:
-    if name == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
-    require_supported(str(name))
-    return name
-
-
 def load(source: str | Path, device: str = "auto") -> NeuralClassifier:
     """A model from a checkpoint, a run's folder, or a Hugging Face name or folder.
 
@@ -56,7 +47,7 @@ def load(source: str | Path, device: str = "auto") -> NeuralClassifier:
         model = pretrained.load_pretrained(str(path) if path.exists() else str(source))
     else:
         model = checkpoint.load(path / "model.ckpt" if path.is_dir() else path)
-    device = _device(device)
+    device = resolve_device(device)
     try:
         model.network.to(device).eval()
     except (RuntimeError, AssertionError) as error:
@@ -158,10 +149,10 @@ def with_quality(
 ) -> AttackFigures:
     if similarity:
         encoder = ENCODER if similarity is True else similarity
-        figures = replace(figures, meaning=qualities.similarity(results, encoder, _device(device)))
+        figures = replace(figures, meaning=qualities.similarity(results, encoder, resolve_device(device)))
     if acceptability:
         name = qualities.ACCEPTABILITY if acceptability is True else acceptability
-        judge = (_hub_judge if _is_hub_name(name) else load)(name, _device(device))
+        judge = (_hub_judge if _is_hub_name(name) else load)(name, resolve_device(device))
         figures = replace(figures, grammar=qualities.acceptability(results, judge, name))
     return figures
 

@@ -5,6 +5,7 @@ from sklearn.metrics import roc_auc_score
 
 import textward
 from textward.callbacks import DetectionCallback
+from textward.callbacks.detection import _auc
 from textward.datamodules import TextDataModule
 from textward.evaluation.detection import attacked_and_clean
 from textward.lightning_modules import RecurrentModule
@@ -56,3 +57,20 @@ def test_the_logged_figures_are_those_of_the_current_model(model, tmp_path):
 
     [validated] = trainer.validate(module, data, verbose=False)  # in inference mode
     assert validated["attack/guided/success_rate"] == pytest.approx(last["attack/guided/success_rate"])
+
+
+def test_large_scores_keep_their_auc():
+    assert _auc(np.arange(18.0, 28.0), np.arange(30.0, 40.0)) == 1
+    assert _auc(np.arange(18.0, 28.0), np.arange(18.0, 28.0)) == pytest.approx(0.5)
+
+
+def test_each_class_has_its_accuracy_logged(mr):
+    module = RecurrentModule(**SMALL)
+    trainer = quiet_trainer(max_epochs=2)
+    trainer.fit(module, TextDataModule.named("mr", train_size=1000))
+    labels = np.array(mr["validation"].labels)
+    right = module.classifier.predict(mr["validation"].texts) == labels
+    assert trainer.callback_metrics["val/accuracy"] == pytest.approx(right.mean(), abs=2e-3)
+    for number, name in enumerate(["negative", "positive"]):
+        logged = trainer.callback_metrics[f"class/{name}/val_accuracy"]
+        assert logged == pytest.approx(right[labels == number].mean(), abs=4e-3)

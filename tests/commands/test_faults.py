@@ -10,13 +10,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
-import torch
 from helpers import SMALL, bag_of_words, same_weights
 
 import textward
-from textward.models import batching, checkpoint
+from textward.models import checkpoint
 from textward.models.neural import NeuralClassifier
 from textward.text.document import MAX_CHARACTERS
 
@@ -165,21 +163,6 @@ def test_too_many_candidates_cost_that_text_alone(recipe):
     assert "the limit is 200,000" in long.error
     assert short.succeeded
     assert sum(len(text) > 100 for text in calls) == 1
-
-
-def test_a_device_that_runs_out_of_memory_gets_smaller_batches(monkeypatch):
-    monkeypatch.setattr(batching, "_room", {})
-    rows, device = [bytes(4 * (1 + row % 50)) for row in range(900)], torch.device("meta")
-
-    def work(batch, ids, lengths, most=3000):
-        if ids.numel() > most:
-            raise torch.OutOfMemoryError
-        return batch
-
-    assert sorted(np.concatenate(batching.run_padded(rows, 0, device, 1, work))) == list(range(900))
-    assert batching._room[device] == 2048
-    with pytest.raises(textward.TextwardError, match="even one text"):
-        batching.run_padded(rows, 0, device, 1, lambda *given: work(*given, most=10))
 
 
 def test_ctrl_c_stops_a_command_even_inside_an_import_that_would_swallow_it(tmp_path):

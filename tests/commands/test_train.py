@@ -214,3 +214,18 @@ def test_a_mistake_is_a_short_message_before_any_work(cli, option, message, monk
     assert message in printed
     assert len(printed.splitlines()) == 1
     assert not os.listdir()
+
+
+def test_a_module_that_cannot_take_the_defense_is_refused(cli):
+    Path("my_module.py").write_text(
+        "from textward.lightning_modules import RecurrentModule\n\n"
+        "class Mine(RecurrentModule):\n    def __init__(self):\n        super().__init__()\n"
+    )
+    assert "Mine to take `defense`" in cli("train", "model._target_=my_module.Mine", "defense=online", status=1)
+
+
+def test_hydras_flags_show_a_config_and_add_a_folder_of_choices(cli):
+    Path("mine/model").mkdir(parents=True)
+    Path("mine/model/wide.yaml").write_text("_target_: textward.lightning_modules.RecurrentModule\nhidden_size: 321\n")
+    assert "hidden_size: 321" in cli("train", "--config-dir", "mine", "model=wide", "--cfg", "job")
+    assert not Path("runs").exists()

@@ -62,6 +62,8 @@ def test_transfer_is_apart_from_re_attack():
     figures = transfer(patched, audit.attack(victim).runs["pwws"], control=victim)
     assert audit.attack(patched).robustness.attacks["pwws"].accuracy_under_attack.value == 0
     assert figures.accuracy.value == 1
+    assert figures.unattacked_accuracy.value == 1
+    assert transfer(bag_of_words({}, bias=-1), audit.attack(victim).runs["pwws"], None).unattacked_accuracy.value == 0
     assert figures.control.control_accuracy.value == 0
 
 

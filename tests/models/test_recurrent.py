@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from torch import nn
 
 from textward.models.classifier import GainQuery
+from textward.models.recurrent import RecurrentNetwork
 from textward.models.tokenizer import pad
 from textward.models.vocabulary import Vocabulary
 
@@ -106,3 +107,13 @@ def test_variants_of_one_text_share_work_and_keep_their_scores(bidirectional, po
     assert sum(read) - whole < most * whole
     copies = ids[:1, :96].expand(8, -1), torch.full([8], 96)
     torch.testing.assert_close(network(*copies), network(*(part[:1] for part in copies)).expand(8, -1))
+
+
+def test_last_state_pooling_reads_the_final_state_of_each_direction():
+    network = RecurrentNetwork(20, 2, 4, 3, 1, True, 0, "last")
+    ids = torch.tensor([[5, 6, 7, 0, 0], [8, 9, 10, 11, 12]])
+    for row, logits in zip([ids[0, :3], ids[1]], network(ids, torch.tensor([3, 5])), strict=True):
+        embedded = network.embed(row)
+        _, (forwards, _) = network.forwards[0](embedded)
+        _, (backwards, _) = network.backwards[0](embedded.flip(0))
+        torch.testing.assert_close(logits, network.head(torch.cat([forwards[0], backwards[0]])))

@@ -31,7 +31,7 @@ class Attack(Method):
         target_score: if given, success also needs the true class's probability below it.
         target_class: if given, success needs this prediction.
         budget: the most queries for one text. None: no cap.
-        precision: the arithmetic of the search. `auto` is bfloat16 on a CPU that has it.
+        precision: the arithmetic of the search. `auto` is bfloat16 where the device has it.
         candidates: sources to use in place of the recipe's.
         lexicon: word vectors or a table of neighbours, to use in place of WordNet or the counter-fitted vectors.
         constraints: `strict` adds to the recipe's own: the same word form, and much the same meaning.

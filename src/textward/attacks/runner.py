@@ -7,6 +7,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from textward import ranks
 from textward.attacks.adaptive import Evasion
 from textward.attacks.attempt import Attempt, attempt
@@ -21,8 +23,10 @@ from textward.models.classifier import GainQuery
 from textward.progress import progress_bar
 from textward.threats.context import Ask
 
-_MAX_ATTEMPTS = 128  # in flight
-_ROWS_A_ROUND = 4096  # larger rounds fill batches no better, and hold back results
+_ATTEMPTS = (128, 4096)  # the fewest and the most in flight
+_ROWS_A_STEP = 4  # the fewest variants that a search asks about at once
+_ROWS_A_ROUND = 4096  # unless a batch holds more. Larger rounds fill batches no better, and hold back results.
+_CHARACTERS_A_TOKEN = 5
 
 Rounds = Iterator[list[AttackResult]]
 
@@ -53,7 +57,7 @@ def run_attack(
                 return ([result] for result in attack.run_alone(model, {row: examples[row] for row in own}, seed))
             fast = precision != "float32"
             attempts = (attempt(model, attack, row, examples[row], seed, fast, evasion) for row in own)
-            return _drive(model, attempts, evasion)
+            return _drive(model, attempts, evasion, _rows_in_a_batch(model, split))
 
         for finished in rounds(rows) if ranks.count() == 1 else _shared_among_ranks(rows, rounds):
             done |= {result.index: result for result in finished}
@@ -68,7 +72,7 @@ def run_attack(
 
 def _shared_among_ranks(rows: list[int], rounds: Callable[[Sequence[int]], Rounds]) -> Rounds:
     """The ranks meet now and then, so that the log keeps up."""
-    turn = 2 * _MAX_ATTEMPTS * ranks.count()
+    turn = 2 * min(_ATTEMPTS) * ranks.count()
     for start in range(0, len(rows), turn):
         yield ranks.shared(rows[start : start + turn], lambda own: chain.from_iterable(rounds(own)))
 
@@ -82,16 +86,23 @@ def _resume(log: Path, examples: list[Example]) -> dict[int, AttackResult]:
     return done
 
 
-def _drive(model: Classifier, attempts: Iterator[Attempt], evasion: Evasion | None) -> Rounds:
+def _rows_in_a_batch(model: Classifier, split: Split) -> int:
+    """About how many of these texts fill a batch on the model's GPU."""
+    characters = max(1, sum(map(len, split.texts)))
+    return model.batch_tokens() * _CHARACTERS_A_TOKEN * len(split) // characters
+
+
+def _drive(model: Classifier, attempts: Iterator[Attempt], evasion: Evasion | None, batch_rows: int) -> Rounds:
     """Answer the waiting attempts round by round, and yield the results that each round finishes."""
+    in_flight = int(np.clip(batch_rows // _ROWS_A_STEP, *_ATTEMPTS))
     waiting: dict[Attempt, Query] = {}
     while True:
-        for started in islice(attempts, _MAX_ATTEMPTS - len(waiting)):
+        for started in islice(attempts, in_flight - len(waiting)):
             waiting[started] = next(started)
         if not waiting:
             return
         finished = []
-        for asker, reply in _answer(model, _next_round(waiting), evasion):
+        for asker, reply in _answer(model, _next_round(waiting, max(_ROWS_A_ROUND, batch_rows)), evasion):
             try:
                 waiting[asker] = asker.send(reply)
             except StopIteration as stop:
@@ -101,12 +112,12 @@ def _drive(model: Classifier, attempts: Iterator[Attempt], evasion: Evasion | No
             yield finished
 
 
-def _next_round(waiting: Mapping[Attempt, Query]) -> dict[Attempt, Query]:
+def _next_round(waiting: Mapping[Attempt, Query], size: int) -> dict[Attempt, Query]:
     """The oldest attempts' queries, as many as fill a round."""
     chosen = {}
     rows = 0
     for asker, query in waiting.items():
-        if rows >= _ROWS_A_ROUND:
+        if rows >= size:
             break
         chosen[asker] = query
         match query:
@@ -129,7 +140,7 @@ def _pooled(
 
 
 def _ask_helper(model: Classifier, ask: Ask, items: list[Any]) -> list[Any]:
-    helper = ask.helper.load(ask.model, str(getattr(model, "device", "cpu")))
+    helper = ask.helper.load(ask.model, str(model.device))
     distinct = list(dict.fromkeys(items))
     replies = dict(zip(distinct, helper(distinct, ask.fast), strict=True))
     return [replies[item] for item in items]

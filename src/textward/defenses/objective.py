@@ -11,6 +11,8 @@ from textward.models.network import Network
 
 Batch = Sequence[torch.Tensor]  # ids, lengths, labels
 
+_FLOAT16_SCALE = 1024  # the trainer scales only its own backward pass, and small gradients would round to zero
+
 
 @dataclass
 class Objective:
@@ -47,7 +49,12 @@ def with_gradient(
     point = embedded.detach().requires_grad_()
     weights = [p for p in network.parameters() if p.requires_grad]
     loss = loss_at(point)
-    gradients = torch.autograd.grad(loss, [point, *weights], allow_unused=True)
+    device = embedded.device.type
+    in_float16 = torch.is_autocast_enabled(device) and torch.get_autocast_dtype(device) == torch.float16
+    scale = _FLOAT16_SCALE if in_float16 else 1
+    gradients: Any = torch.autograd.grad(loss * scale, [point, *weights], allow_unused=True)
+    if in_float16:
+        gradients = [None if gradient is None else gradient / scale for gradient in gradients]
     used = [(tensor, found) for tensor, found in zip([embedded, *weights], gradients, strict=True) if found is not None]
     return _Known.apply(loss.detach(), [found for _, found in used], *(tensor for tensor, _ in used)), gradients[0]
 

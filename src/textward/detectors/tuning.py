@@ -48,7 +48,7 @@ class Tuned:
     @classmethod
     def pretrained(cls, name: str, auto_class: str, beside: Classifier) -> Self:
         network, tokenizer, _ = fetch(name, auto_class)
-        return cls(network.to(getattr(beside, "device", "cpu")), tokenizer)
+        return cls(network.to(beside.device), tokenizer)
 
     @classmethod
     def from_state(cls, state: dict[str, Any], auto_class: str, beside: Classifier) -> Self:
@@ -59,7 +59,7 @@ class Tuned:
                 make_config(state["config"]), trust_remote_code=False
             )
         network.float().load_state_dict(state["weights"])
-        return cls(network.to(getattr(beside, "device", "cpu")).eval(), Subwords(**state["tokenizer"]))
+        return cls(network.to(beside.device).eval(), Subwords(**state["tokenizer"]))
 
     def state(self) -> dict[str, Any]:
         weights = {name: weight.cpu() for name, weight in self.network.state_dict().items()}

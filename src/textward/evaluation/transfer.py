@@ -1,10 +1,10 @@
 """Accuracy on examples that were made against another model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from textward.attacks.results import Results
-from textward.evaluation.figures import Estimate, Figures, inline
-from textward.evaluation.robustness import AttackFigures, Robustness, correct, successes
+from textward.evaluation.figures import Estimate, Figures, inline, optional
+from textward.evaluation.robustness import AttackFigures, Robustness, correct, originals, successes
 from textward.evaluation.statistics import paired_p_value, rate
 from textward.models import Classifier
 
@@ -20,6 +20,7 @@ class Control(Figures):
 @dataclass(frozen=True, kw_only=True)
 class Transfer(Figures):
     accuracy: Estimate
+    unattacked_accuracy: Estimate | None = optional()  # on the same texts, which `accuracy` can hardly pass
     control: Control | None = inline("control_accuracy")
 
 
@@ -42,7 +43,9 @@ def transfer(model: Classifier, results: Results, control: Classifier | None) ->
     """On the successes among another model's `results`."""
     fooling = successes(results)
     right = correct(model, fooling)
+    unattacked = correct(model, originals([result for result in results if result.succeeded]))
+    figures = Transfer(accuracy=rate(right), unattacked_accuracy=rate(unattacked))
     if control is None:
-        return Transfer(accuracy=rate(right))
+        return figures
     control_right = correct(control, fooling)
-    return Transfer(accuracy=rate(right), control=Control(rate(control_right), paired_p_value(right, control_right)))
+    return replace(figures, control=Control(rate(control_right), paired_p_value(right, control_right)))

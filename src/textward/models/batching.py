@@ -6,21 +6,42 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
+from torch import nn
 
 from textward.errors import TextwardError
+from textward.models.devices import sent
 from textward.models.tokenizer import Row, pad, row_lengths
 
 T = TypeVar("T")
 
-_GPU_TOKENS = 65536  # in a batch
+_GPU_TOKENS = (1 << 12, 1 << 20)  # the fewest and the most to try in a batch
+_SHARE_OF_MEMORY = 0.5  # of what is free
+_BYTES_A_VALUE = 12  # a float32 output of a layer, what is made from it, and a gradient
 _MAX_WORKERS = 16  # each holds a batch's activations
 _WORTH_SPLITTING = 256  # tokens
 
-_room: dict[torch.device, int] = {}  # the tokens in a batch, halved whenever that device has run out of memory
+# The tokens in each network's batches on a GPU, halved whenever memory has run out.
+_room: WeakKeyDictionary[nn.Module, int] = WeakKeyDictionary()
+
+
+def _free_memory(device: torch.device) -> int:
+    """With what torch holds and does not use."""
+    return torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+
+
+def gpu_batch_tokens(network: nn.Module, device: torch.device) -> int:
+    """At first, from the widths of the network's layers and the memory that is free."""
+    if network not in _room:
+        values = sum(part.out_features for part in network.modules() if isinstance(part, nn.Linear))
+        values += sum(8 * part.hidden_size for part in network.modules() if isinstance(part, nn.LSTM))
+        token_bytes = _BYTES_A_VALUE * max(1, values) * getattr(network, "members", 1)
+        _room[network] = int(np.clip(_SHARE_OF_MEMORY * _free_memory(device) / token_bytes, *_GPU_TOKENS))
+    return _room[network]
 
 
 def length_batches(lengths: np.ndarray, tokens: int, workers: int = 1) -> list[list[int]]:
@@ -52,6 +73,7 @@ def _pool(workers: int, threads: int, process: int) -> ThreadPoolExecutor:
 def run_padded(
     rows: Sequence[Row],
     pad_id: int,
+    network: nn.Module,
     device: torch.device,
     cpu_tokens: int,
     work: Callable[[list[int], torch.Tensor, torch.Tensor], T],
@@ -66,7 +88,7 @@ def run_padded(
 
     def padded(batch: list[int]) -> T:
         ids, sizes = pad([rows[row] for row in batch], pad_id)
-        return work(batch, ids.to(device, non_blocking=True), sizes.to(device, non_blocking=True))
+        return work(batch, sent(ids, device), sent(sizes, device))
 
     if device.type == "cpu":
         workers = min(threads := torch.get_num_threads(), _MAX_WORKERS)
@@ -75,10 +97,10 @@ def run_padded(
             return list(map(padded, batches))
         return list(_pool(workers, threads // workers, os.getpid()).map(padded, batches))
     while True:
-        tokens = _room.setdefault(device, _GPU_TOKENS)
+        tokens = gpu_batch_tokens(network, device)
         try:
             return [padded(batch) for batch in length_batches(lengths, tokens)]
         except torch.OutOfMemoryError:
             if tokens <= lengths.max():
                 raise TextwardError(f"The memory of {device} cannot hold even one text. Add device=cpu.") from None
-            _room[device] = tokens // 2
+            _room[network] = tokens // 2

@@ -20,7 +20,8 @@ from textward.models.transformer import TransformerNetwork
 from textward.models.vocabulary import Vocabulary
 from textward.storage import replacing
 
-FORMAT_VERSION = 3  # 2 has no `truncation_side` or `reads_last_token`; 1 also has no `pooling`, `smoothing` or `codes`
+# Format 2 lacks `truncation_side`, `reads_last_token` and last-state pooling; 1, `pooling`, `smoothing` and `codes`.
+FORMAT_VERSION = 3
 KEY = "textward"  # Lightning's checkpoints hold the same entry beside their own, so they load too
 
 

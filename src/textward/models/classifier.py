@@ -4,12 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+import torch
 
 from textward.errors import TextwardError
 from textward.models.decision import Decision, TopClass
+from textward.models.devices import resolve_device
 from textward.progress import progress_bar
 from textward.text import Document, Swap, Swaps, as_texts
 
@@ -58,6 +61,15 @@ class Classifier(ABC):
     cheap = False  # whether a query costs less than checking a constraint
     unknown_token = "[UNK]"
     caveats: tuple[str, ...] = ()  # what readers of its robustness figures should know
+
+    @cached_property
+    def device(self) -> torch.device:
+        """Where it runs or, for a black box, where the models that help an attack or a detector do."""
+        return torch.device(resolve_device())
+
+    def batch_tokens(self) -> int:
+        """How many tokens fill a batch on its GPU. 0 if it has none."""
+        return 0
 
     @abstractmethod
     def _log_proba(self, inputs: Sequence[Any], fast: bool) -> np.ndarray: ...

@@ -1,9 +1,10 @@
 """The devices that networks run on, and their arithmetic."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+import numpy as np
 import torch
 
 from textward.errors import TextwardError
@@ -12,6 +13,31 @@ from textward.errors import TextwardError
 def require_supported(device: str) -> None:
     if device.partition(":")[0] not in ("cpu", "cuda"):
         raise TextwardError(f"textward runs on cpu and cuda, and needs operations that '{device}' may lack. Use cpu.")
+
+
+def resolve_device(name: str = "auto") -> str:
+    """`auto` is a CUDA GPU if there is one."""
+    if name == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    require_supported(str(name))
+    return name
+
+
+def sent(values: np.ndarray | torch.Tensor, device: torch.device) -> torch.Tensor:
+    """A copy on `device`, for which the host does not wait."""
+    tensor = torch.from_numpy(values) if isinstance(values, np.ndarray) else values
+    return tensor.to(device, non_blocking=True)
+
+
+def fetched(parts: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+    """The tensors on the host, by one copy, since each makes the host wait for the device."""
+    joined = torch.cat([part.flatten() for part in parts]).cpu()
+    pieces = joined.split([part.numel() for part in parts])
+    return [piece.view(part.shape) for piece, part in zip(pieces, parts, strict=True)]
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    return torch.cuda.is_bf16_supported(including_emulation=False) if device.type == "cuda" else cpu_has_bfloat16()
 
 
 def cpu_has_bfloat16() -> bool:

@@ -1,9 +1,10 @@
 """Pretrained models that help an attack: they propose words, and judge meaning."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, ClassVar, Self, TypeVar
+from itertools import chain
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -12,16 +13,18 @@ from torch import nn
 from textward.errors import TextwardError
 from textward.lexicons import wordnet
 from textward.models.batching import run_padded
+from textward.models.devices import fetched, sent
 from textward.models.pretrained import fetch
-from textward.models.tokenizer import Row, unpack
+from textward.models.tokenizer import Row, row_lengths, unpack
 from textward.models.transformer import FastLinear, cpu_batch_tokens
 from textward.text.scanner import is_word
 
-T = TypeVar("T")
+Select = Callable[[int, torch.Tensor], torch.Tensor]  # of a row's number and its outputs, tokens x width
 Span = tuple[int, int]
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MASKED_LM = "google-bert/bert-base-uncased"
+_SPARE = 4  # pieces for each word wanted, since many of the likeliest are punctuation or halves of words
 
 
 def pieces_in(offsets: Sequence[Span], span: Span) -> list[int]:
@@ -54,21 +57,25 @@ class Helper:
     def _coarse(self) -> Any:
         return copy.deepcopy(self.model).bfloat16()
 
-    def _map(self, rows: Sequence[Row], fast: bool, read: Callable[[int, torch.Tensor], T]) -> list[T]:
-        """`read` of each row's number and its outputs, tokens x width."""
+    def _map(self, rows: Sequence[Row], fast: bool, select: Select) -> list[torch.Tensor]:
+        """For each row, what `select` takes from its outputs. A batch's are brought to the host together."""
         model = self._coarse if fast else self.model
-        found = {}
+        sizes = row_lengths(rows).clip(min=1)
+        found: dict[int, torch.Tensor] = {}
 
         @torch.no_grad()
         def work(batch: list[int], ids: torch.Tensor, lengths: torch.Tensor) -> None:
             mask = torch.arange(ids.shape[1], device=ids.device) < lengths[:, None]
             outputs = model(input_ids=ids, attention_mask=mask.long())[0]
-            for row, output, length in zip(batch, outputs, lengths.tolist(), strict=True):
-                found[row] = read(row, output[:length])
+            selected = [select(row, output[: sizes[row]]) for row, output in zip(batch, outputs, strict=True)]
+            found.update(zip(batch, fetched(selected), strict=True))
 
         if rows:
-            run_padded(rows, self.tokenizer.pad_id, self.device, cpu_batch_tokens(self.model), work)
+            run_padded(rows, self.tokenizer.pad_id, self.model, self.device, cpu_batch_tokens(self.model), work)
         return [found[row] for row in range(len(rows))]
+
+    def _sent(self, numbers: Iterable[int]) -> torch.Tensor:
+        return sent(np.fromiter(numbers, np.int64), self.device)
 
     def __call__(self, items: Sequence[Any], fast: bool) -> list[Any]:
         raise NotImplementedError
@@ -80,8 +87,8 @@ class SentenceEncoder(Helper):
     auto_class = "AutoModel"
 
     def __call__(self, items: Sequence[str], fast: bool) -> list[np.ndarray]:
-        means = self._map(self.tokenizer.encode(items), fast, lambda _, states: states.float().mean(0).cpu().numpy())
-        return [mean / np.linalg.norm(mean) for mean in means]
+        means = self._map(self.tokenizer.encode(items), fast, lambda _, states: states.float().mean(0))
+        return [mean.numpy() / np.linalg.norm(mean.numpy()) for mean in means]
 
 
 class MaskedLM(Helper):
@@ -102,23 +109,29 @@ class MaskedLM(Helper):
             spans.append([(start, start + len(mask))] if masked else wanted)
         rows, offsets = self.tokenizer.encode_with_offsets(texts)
 
-        def read(row: int, logits: torch.Tensor) -> list[list[str]]:
-            return [self._words(logits[pieces_in(offsets[row], span)], items[row][2]) for span in spans[row]]
+        pieces = [[pieces_in(found, span) for span in wanted] for found, wanted in zip(offsets, spans, strict=True)]
 
-        return self._map(rows, fast, read)
+        def likeliest(row: int, logits: torch.Tensor) -> torch.Tensor:
+            """Pieces x (logits, ids) x width. Float32 holds ids exactly."""
+            wanted = logits[self._sent(chain.from_iterable(pieces[row]))].float()
+            values, ids = wanted.topk(min(_SPARE * items[row][2], wanted.shape[1]))
+            return torch.stack([values, ids.float()], 1)
 
-    def _words(self, logits: torch.Tensor, count: int) -> list[str]:
+        words = []
+        for (_, _, count, _), places, found in zip(items, pieces, self._map(rows, fast, likeliest), strict=True):
+            words.append([self._words(part, count) for part in found.split(list(map(len, places)))])
+        return words
+
+    def _words(self, likeliest: torch.Tensor, count: int) -> list[str]:
         """A beam over a word's pieces, so that a long word gets no more candidates than a short one."""
-        width = 4 * count  # many of the likeliest are punctuation or halves of words
         beam: list[list[int]] = [[]]
-        totals = torch.zeros(1)
-        for piece in logits.float().cpu():
-            values, ids = piece.topk(min(width, len(piece)))
-            totals, places = (totals[:, None] + values).flatten().topk(min(width, len(beam) * len(ids)))
-            tokens = ids.tolist()
+        totals = likeliest.new_zeros(1)
+        for values, ids in likeliest:
+            totals, places = (totals[:, None] + values).flatten().topk(min(_SPARE * count, len(beam) * len(ids)))
+            tokens = ids.long().tolist()
             beam = [[*beam[place // len(tokens)], tokens[place % len(tokens)]] for place in places.tolist()]
         words = (text.strip() for text in self.tokenizer.decode(beam))
-        if len(logits) > 1:  # pieces that are likely one by one seldom make a word together
+        if len(likeliest) > 1:  # pieces that are likely one by one seldom make a word together
             words = (word for word in words if wordnet().lemmas(word))
         return list(dict.fromkeys(word for word in words if is_word(word)))[:count]
 
@@ -134,16 +147,19 @@ class LanguageModel(Helper):
     def __call__(self, items: Sequence[tuple[str, Sequence[tuple[Span, Sequence[str]]]]], fast: bool) -> list[Any]:
         rows, offsets = self.tokenizer.encode_with_offsets([text for text, _ in items])
 
-        def read(row: int, logits: torch.Tensor) -> list[np.ndarray]:
+        def of_words(row: int, logits: torch.Tensor) -> torch.Tensor:
+            """For one span after another."""
             found = []
             for span, words in items[row][1]:
                 place = min(pieces_in(offsets[row], span), default=0)
-                ids = [int(unpack([pieces])[0]) for pieces in self.tokenizer.encode_words(words)]
-                values = logits[place - 1, ids].float().cpu().numpy()
-                found.append(values - values[0] if place else np.zeros(len(words)))
-            return found
+                ids = self._sent(unpack([pieces])[0] for pieces in self.tokenizer.encode_words(words))
+                values = logits[place - 1][ids].float()
+                found.append(values - values[0] if place else torch.zeros_like(values))
+            return torch.cat(found)
 
-        return self._map(rows, False, read)  # its logits are too large for bfloat16 to tell apart
+        replies = self._map(rows, False, of_words)  # its logits are too large for bfloat16 to tell apart
+        sizes = ([len(words) for _, words in spans] for _, spans in items)
+        return [[part.numpy() for part in reply.split(size)] for reply, size in zip(replies, sizes, strict=True)]
 
 
 class EntityTagger(Helper):
@@ -154,9 +170,13 @@ class EntityTagger(Helper):
     def __call__(self, items: Sequence[tuple[str, Sequence[Span]]], fast: bool) -> list[list[tuple[str, float]]]:
         rows, offsets = self.tokenizer.encode_with_offsets([text for text, _ in items])
 
-        def read(row: int, logits: torch.Tensor) -> list[tuple[str, float]]:
-            confidence, tags = (part.tolist() for part in logits.float().softmax(1).max(1))
-            firsts = [min(pieces_in(offsets[row], span), default=None) for span in items[row][1]]
-            return [("O", 1.0) if p is None else (self.model.config.id2label[tags[p]], confidence[p]) for p in firsts]
-
-        return self._map(rows, fast, read)
+        replies = self._map(rows, fast, lambda _, logits: logits.float().softmax(1))
+        names = self.model.config.id2label
+        tagged = []
+        for (_, spans), pieces, probabilities in zip(items, offsets, replies, strict=True):
+            confidence, tags = (part.tolist() for part in probabilities.max(1))
+            firsts = [min(pieces_in(pieces, span), default=None) for span in spans]
+            tagged.append(
+                [("O", 1.0) if first is None else (names[tags[first]], confidence[first]) for first in firsts]
+            )
+        return tagged

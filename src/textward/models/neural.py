@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from textward.models.batching import run_padded
+from textward.models.batching import gpu_batch_tokens, run_padded
 from textward.models.classifier import Classifier, GainQuery, Precision, View
-from textward.models.devices import cpu_has_bfloat16, full_float32
+from textward.models.devices import fetched, full_float32, has_bfloat16, sent
 from textward.models.network import Head, Network, gradients, word_vectors
 from textward.models.tokenizer import Row, Tokenizer, flat
 from textward.storage import digest
@@ -66,6 +66,9 @@ class NeuralClassifier(Classifier):
     def device(self) -> torch.device:
         return self.network.embedding.weight.device
 
+    def batch_tokens(self) -> int:
+        return 0 if self.device.type == "cpu" else gpu_batch_tokens(self.network, self.device)
+
     def weights_digest(self) -> str:
         """Unlike the fingerprint, this does not depend on any library's version."""
         digests = (
@@ -88,7 +91,9 @@ class NeuralClassifier(Classifier):
     @contextmanager
     def session(self, precision: Precision = "float32") -> Iterator[str]:
         if precision == "auto":
-            precision = "bfloat16" if self.device.type == "cpu" and cpu_has_bfloat16() else "float32"
+            # On a GPU, torch gives an LSTM's weights to cuDNN as one block only in other types than bfloat16.
+            suits = self.device.type == "cpu" or self.network.kind != "recurrent"
+            precision = "bfloat16" if suits and has_bfloat16(self.device) else "float32"
         with ExitStack() as stack:
             # A trainer may call from inside inference mode, which blocks gradients, or inside autocast.
             stack.enter_context(torch.inference_mode(False))
@@ -107,7 +112,7 @@ class NeuralClassifier(Classifier):
     def _run(self, rows: Sequence[Row], work: Callable[[list[int], torch.Tensor, torch.Tensor], T]) -> list[T]:
         tokens = self.network.cpu_batch_tokens
         stepwise = self.network.kind == "recurrent"
-        return run_padded(rows, self.tokenizer.pad_id, self.device, tokens, work, stepwise)
+        return run_padded(rows, self.tokenizer.pad_id, self.network, self.device, tokens, work, stepwise)
 
     def _log_proba(self, inputs: Sequence[Row], fast: bool) -> np.ndarray:
         network = self._fast if fast else self.network
@@ -131,15 +136,17 @@ class NeuralClassifier(Classifier):
                 return tuple(map(torch.cat, zip(*rows, strict=True)))
             states = seen.states[-1]
             if states.ndim == 3:  # a decoder scores every token, and keeps the last
-                states = states[torch.arange(len(states)), lengths.repeat(len(states) // len(batch)) - 1]
+                states = states[
+                    torch.arange(len(states), device=states.device), lengths.repeat(len(states) // len(batch)) - 1
+                ]
             states = states.view(-1, len(batch), states.shape[1]).mean(0)  # over the members of an ensemble
-            return torch.tensor(batch), states.float(), logits
+            return torch.tensor(batch, device="cpu"), states.float(), logits
 
         heads = [part for part in self.network.modules() if isinstance(part, Head)]
         with heads[-1].register_forward_pre_hook(lambda _, given: seen.states.append(given[0])):
             rows, states, logits = map(torch.cat, zip(*self._run(inputs, read), strict=True))
         order = rows.argsort()
-        return states.cpu()[order].numpy(), self.decision.classes(logits.log_softmax(1).cpu()[order].numpy())
+        return states.cpu()[order].numpy(), self.decision.classes(logits.float().log_softmax(1).cpu()[order].numpy())
 
     def gains(self, queries: Sequence[GainQuery]) -> list[np.ndarray]:
         rows, owners = zip(*(self.tokenizer.align(query.view, query.swaps) for query in queries), strict=True)
@@ -151,12 +158,10 @@ class NeuralClassifier(Classifier):
                 gains[row] = self._estimate(queries[row], owners[row], gradient)
 
         self._run(rows, estimate)
-        # One copy from the device for all of them, since each makes the host wait.
-        parts = [gains[row] for row in range(len(queries))]
-        return np.split(torch.cat(parts).cpu().numpy(), np.cumsum([len(part) for part in parts])[:-1])
+        return [part.numpy() for part in fetched([gains[row] for row in range(len(queries))])]
 
     def _sent(self, values: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(values).to(self.device, non_blocking=True)
+        return sent(values, self.device)
 
     @torch.no_grad()
     def _estimate(self, query: GainQuery, owners: np.ndarray, gradient: torch.Tensor) -> torch.Tensor:

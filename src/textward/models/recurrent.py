@@ -8,7 +8,7 @@ from torch import nn
 from textward.models.network import Head, Network
 from textward.models.vocabulary import PAD, UNKNOWN
 
-Pooling = Literal["max", "sum"]
+Pooling = Literal["max", "sum", "last"]
 EMBEDDING_SCALE = 0.1
 _FEWEST_SHARING, _SHARED_STEPS = 8, 16
 
@@ -40,6 +40,7 @@ class RecurrentNetwork(Network):
     """Embeddings, stacked LSTM layers, pooling over time, and a linear layer.
 
     `max` pooling lets one word decide a feature. `sum` adds up all the words, and divides by the root of their number.
+    `last` takes each direction's final state.
 
     Each direction of each layer is its own `nn.LSTM` over a dense batch, with rows reversed within their
     length for the backward one. Padding then always comes last and cannot reach a real position, and the
@@ -125,6 +126,9 @@ class RecurrentNetwork(Network):
             if layer + 1 < len(self.forwards):
                 states = torch.cat([outputs[0], *map(reverse, outputs[1:])], dim=2)
         # Order does not matter to pooling, so the last backward outputs stay reversed.
+        if self._config["pooling"] == "last":
+            finals = [output[lengths - 1, torch.arange(batch, device=ids.device)] for output in outputs]
+            return self.head(self.dropout(torch.cat(finals, dim=1)))
         kept = real.to(outputs[0].dtype)[:, :, None]
         if self._config["pooling"] == "sum":
             sums = torch.cat([(output * kept).sum(0) for output in outputs], dim=1)

@@ -31,6 +31,7 @@ class Smoothed(Network):
         self.inner = inner
         self.kind = inner.kind
         self.cpu_batch_tokens = max(1, inner.cpu_batch_tokens // members)
+        self.members = members
         self._shape = {"width": width, "members": members}
         ids = inner.embedding.num_embeddings
         self.register_buffer("neighbours", torch.zeros(ids, width, dtype=torch.int32))

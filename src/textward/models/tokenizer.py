@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from textward.models.classifier import View
+from textward.models.devices import sent
 from textward.text import Swaps
 
 # A text's ids as native 32-bit integers. Bytes splice, hash and compare without a Python loop.
@@ -51,8 +52,7 @@ def unpack(rows: Sequence[Row]) -> np.ndarray:
 
 def flat(rows: Sequence[Row], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
     """All the rows' ids end to end, and the rows' lengths."""
-    ids, lengths = (torch.from_numpy(part).to(device, non_blocking=True) for part in (unpack(rows), row_lengths(rows)))
-    return ids, lengths
+    return sent(unpack(rows), device), sent(row_lengths(rows), device)
 
 
 def pad(rows: Sequence[Row], pad_id: int) -> tuple[torch.Tensor, torch.Tensor]:

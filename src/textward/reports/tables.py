@@ -74,10 +74,12 @@ def _transfer(transfer: Mapping[str, Transfer], attacks: Mapping[str, AttackFigu
         "Accuracy, %": list(transfer),
         "Re-attack": [estimate(attacks[name].accuracy_under_attack) if name in attacks else "-" for name in transfer],
         "Transfer": [estimate(row.accuracy) for row in rows],
+        "Unattacked": [estimate(row.unattacked_accuracy) for row in rows],
         "Control": [estimate(row.control.control_accuracy) if row.control else "-" for row in rows],
         "Examples": [f"{row.accuracy.count:,}" for row in rows],
     }
     note = "Only re-attack is robustness. Transfer is accuracy on examples that fool the plain victim. "
+    note += "Unattacked is accuracy on the same texts before the attack, which is its ceiling. "
     if any(row.control for row in rows):
         note += "The control, another plain model, shows what those examples yield with no defense."
     else:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any, Literal, Self
 
+import torch
+
 from textward import api
 from textward.data import Split
 from textward.data.classes import class_key, how_to_map, match_classes
@@ -16,6 +18,7 @@ from textward.evaluation.figures import Json
 from textward.evaluation.robustness import correct
 from textward.evaluation.statistics import rate
 from textward.models import Classifier
+from textward.models.devices import resolve_device
 from textward.runs.keys import incidental
 from textward.runs.spec import JobSpec, choices, group
 from textward.settings import Component, Count, import_class
@@ -80,7 +83,9 @@ def _data_config(given: Mapping[str, Any], trained_on: Mapping[str, Any]) -> Jso
 
 def _load_model(spec: ModelSpec) -> Classifier:
     if spec.checkpoint.startswith(("http://", "https://")):
-        return api.from_url(spec.checkpoint, **spec.http or {})
+        model = api.from_url(spec.checkpoint, **spec.http or {})
+        model.device = torch.device(resolve_device(spec.device))
+        return model
     if spec.http:
         raise TextwardError("The http settings are for a model behind a URL, as in checkpoint=https://...")
     return api.load(spec.checkpoint, spec.device)

@@ -43,7 +43,7 @@ def _folder_contents(folder: Path, pattern: str) -> dict[str, str]:
 
 def _named_contents(text: str, name: str) -> Any:
     """A setting that is only a string may still name a file, or a model's folder."""
-    path = os.path.expanduser(text)
+    path = os.path.expanduser(text)  # noqa: PTH111 (a Path raises errors on any other string)
     is_file = os.path.isfile
     if is_file(path) and not text.isidentifier():  # a bare word is a choice, such as `rat`, whatever files there are
         return file_digest(Path(path))

@@ -24,7 +24,7 @@ from textward.defenses import Defense
 from textward.errors import TextwardError, first_line
 from textward.evaluation.figures import Json
 from textward.models import checkpoint
-from textward.models.devices import cpu_has_bfloat16, require_supported
+from textward.models.devices import has_bfloat16, require_supported, resolve_device
 from textward.progress import refresh_seconds
 from textward.runs.allocator import release_freed_memory
 from textward.runs.best_checkpoint import BestCheckpoint
@@ -57,15 +57,16 @@ class _Bar(TQDMProgressBar):
 
 
 def _mixed_precision(accelerator: str) -> str:
-    if accelerator in ("gpu", "cuda") and torch.cuda.is_available():
-        return "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
-    return "bf16-mixed" if cpu_has_bfloat16() else "32-true"
+    on_gpu = accelerator in ("gpu", "cuda") and torch.cuda.is_available()
+    if has_bfloat16(torch.device("cuda" if on_gpu else "cpu")):
+        return "bf16-mixed"
+    return "16-mixed" if on_gpu else "32-true"
 
 
 def trainer_settings(given: Mapping[str, Any], module: type) -> Json:
     """The user's arguments to Lightning's Trainer, checked."""
     if given.get("accelerator") == "auto":  # Lightning would also pick Apple's GPU, which lacks operations used here
-        given = {**given, "accelerator": "cuda" if torch.cuda.is_available() else "cpu"}
+        given = {**given, "accelerator": resolve_device()}
     if given.get("accelerator") == "mps":
         require_supported("mps")
     if given.get("precision") == "auto":
