@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 from helpers import SMALL, quiet_trainer, same_weights
@@ -67,7 +68,7 @@ def test_large_scores_keep_their_auc():
 def test_each_class_has_its_accuracy_logged(mr):
     module = RecurrentModule(**SMALL)
     trainer = quiet_trainer(max_epochs=2)
-    trainer.fit(module, TextDataModule.named("mr", train_size=1000))
+    trainer.fit(module, TextDataModule.named("mr", source="embedded", train_size=1000))
     labels = np.array(mr["validation"].labels)
     right = module.classifier.predict(mr["validation"].texts) == labels
     assert trainer.callback_metrics["val/accuracy"] == pytest.approx(right.mean(), abs=2e-3)

@@ -138,7 +138,7 @@ def test_the_leaderboard_takes_a_checkpoint_and_shows_the_worst_cell(cli, small_
 def test_a_served_evaluation_is_not_redone(small_data, checkpoint_path, tmp_path):
     cell = {"checkpoint": str(checkpoint_path), "data": "mr", "attack": "random", "detector": "none", "samples": "5"}
     served = Cell.of("", cell | {"serve": "true", "http.batch_size": "500"}, tmp_path, compose)
-    served.check()
+    served.key()
     first = served.finish()
     assert served.finish() == first
     assert Cell.of("", cell, tmp_path, compose).finish().folders != first.folders
