@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from textward.detectors.base import Detector
@@ -34,7 +34,7 @@ def storable(detector: Detector) -> bool:
 
 def store(model: NeuralClassifier, detectors: Sequence[Detector]) -> None:
     """Put fitted detectors among the extras that the model's next checkpoint will hold, ahead of any others."""
-    states = {
+    states: dict[str, Mapping[str, Any]] = {
         detector.name: {
             "format_version": FORMAT_VERSION,
             "weights": model.weights_digest(),

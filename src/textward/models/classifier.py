@@ -28,7 +28,9 @@ class View:
 
     document: Document
     visible: int
-    memo: dict[str, Any] = field(default_factory=dict)  # what that model has worked out about it
+    row: bytes = b""  # the whole document's ids, for a tokenizer that splices edits into them
+    codes: dict[int, str] = field(default_factory=dict)  # by word index, for a tokenizer that replaces words
+    shifts: tuple[object, torch.Tensor, torch.Tensor] | None = None  # the last options, their words and their vectors
 
     @property
     def words(self) -> list[str]:

@@ -36,7 +36,7 @@ class Coded:
         return document.apply(self._swaps(document).items())
 
     def _with(self, view: View, swaps: Swaps) -> Swaps:
-        return tuple((view.memo["coded"] | {index: self._coded_word(new) for index, new in swaps}).items())
+        return tuple((view.codes | {index: self._coded_word(new) for index, new in swaps}).items())
 
     def encode(self, texts: Sequence[str]) -> list[Row]:
         return self.inner.encode(list(map(self._coded, texts)))
@@ -46,7 +46,7 @@ class Coded:
 
     def view(self, text: str) -> View:
         view = self.inner.view(text)
-        view.memo["coded"] = self._swaps(view.document)
+        view.codes = self._swaps(view.document)
         # Codes may have more or fewer pieces than their words, which moves the end of the window.
         return replace(view, visible=int(self.align(view, ())[1].max(initial=-1)) + 1)
 

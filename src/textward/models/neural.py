@@ -3,9 +3,9 @@
 import copy
 import hashlib
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 import numpy as np
 import torch
@@ -20,6 +20,14 @@ from textward.storage import digest
 from textward.text import Swap, Swaps
 
 T = TypeVar("T")
+
+
+class Extras(TypedDict, total=False):
+    """What travels in a checkpoint beside the model, as plain data and tensors."""
+
+    data: Mapping[str, Any]  # which data trained it
+    training: Mapping[str, Any]  # the `step` that was kept, and the `history`
+    detectors: dict[str, Mapping[str, Any]]
 
 
 @contextmanager
@@ -51,12 +59,12 @@ class NeuralClassifier(Classifier):
     has_gradients = True
 
     def __init__(
-        self, network: Network, tokenizer: Tokenizer, labels: Sequence[str], extras: dict[str, Any] | None = None
+        self, network: Network, tokenizer: Tokenizer, labels: Sequence[str], extras: Extras | None = None
     ) -> None:
         self.network = network
         self.tokenizer = tokenizer
         self.labels = tuple(labels)
-        self.extras = extras or {}  # plain data that travels in the checkpoint
+        self.extras: Extras = extras or {}
         self.unknown_token = tokenizer.unknown_token
         self.cheap = network.kind == "recurrent"
         self.caveats = network.caveats
@@ -171,11 +179,10 @@ class NeuralClassifier(Classifier):
         if query.options is None:
             pieces = np.bincount(owners + 1, minlength=len(by_word)).clip(min=1)
             return (by_word.abs().sum(1) / self._sent(pieces))[1:]
-        memo = query.view.memo
-        if memo.get("options") is not query.options:
-            memo["options"] = query.options
-            memo["shifts"] = self._shifts(query.view, query.options)
-        indices, shifts = memo["shifts"]
+        view = query.view
+        if view.shifts is None or view.shifts[0] is not query.options:
+            view.shifts = (query.options, *self._shifts(view, query.options))
+        _, indices, shifts = view.shifts
         return torch.linalg.vecdot(by_word.index_select(0, indices + 1), shifts)
 
     def _shifts(self, view: View, options: Sequence[Swap]) -> tuple[torch.Tensor, torch.Tensor]:

@@ -58,10 +58,10 @@ class Vocabulary:
     def view(self, text: str) -> View:
         document = Document(text)
         visible = bisect_left(document.places, self.max_length)
-        return View(document, visible, {"row": self._row(document.tokens)})
+        return View(document, visible, self._row(document.tokens))
 
     def encode_variants(self, view: View, variants: Sequence[Swaps]) -> list[Row]:
-        row = view.memo["row"]
+        row = view.row
         places = view.document.places
         window = self.max_length * ID_BYTES
         rows = []

@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import torch
 from lightning import LightningModule, Trainer
@@ -12,6 +12,12 @@ from textward.runs.history import History
 from textward.storage import replacing
 
 _BY_EPOCH = ("train/loss", "train/accuracy")
+
+
+class _Best(TypedDict):
+    merit: float
+    step: int
+    weights: dict[str, torch.Tensor]
 
 
 class BestCheckpoint(Checkpoint):
@@ -27,7 +33,7 @@ class BestCheckpoint(Checkpoint):
         self.monitor = monitor
         self.patience = patience
         self.first_epoch = first_epoch
-        self.best: dict[str, Any] | None = None
+        self.best: _Best | None = None
         self.stale = 0
 
     def _stop_if_stale(self, trainer: Trainer) -> None:

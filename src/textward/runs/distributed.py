@@ -1,4 +1,8 @@
-"""Starts a job's ranks, or joins those that torchrun or Slurm has started."""
+"""Starts a job's ranks, or joins those that torchrun or Slurm has started.
+
+Lightning Fabric's `ddp_spawn` was measured to start two ranks in twice the time, since the caller is not one of them,
+and it fails in a script with no `__main__` guard.
+"""
 
 import os
 import sys
