@@ -5,6 +5,7 @@ from unittest import mock
 
 # Before any import, since the Hub's client reads its settings once.
 os.environ.update(HF_HUB_OFFLINE="1", WANDB_MODE="offline", WANDB_ERROR_REPORTING="false")
+os.environ.update(OMP_NUM_THREADS="1")  # the tests run side by side, which suits small models better than threads do
 
 import pytest
 from helpers import SMALL, quiet_trainer, write_splits

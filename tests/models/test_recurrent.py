@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 
+import textward
 from textward.models.classifier import GainQuery
 from textward.models.recurrent import RecurrentNetwork
 from textward.models.tokenizer import pad
@@ -117,3 +118,20 @@ def test_last_state_pooling_reads_the_final_state_of_each_direction():
         _, (forwards, _) = network.forwards[0](embedded)
         _, (backwards, _) = network.backwards[0](embedded.flip(0))
         torch.testing.assert_close(logits, network.head(torch.cat([forwards[0], backwards[0]])))
+
+
+def test_batches_on_several_threads_give_the_results_of_one(model, mr):
+    few = mr["test"].sample(20, 0)
+
+    def results():
+        attacked = textward.attack(model, few.texts, few.labels, "guided", precision="float32")
+        return model.predict_proba(mr["test"].texts), [result.text for result in attacked]
+
+    scores, texts = results()
+    torch.set_num_threads(2)
+    try:
+        threaded_scores, threaded_texts = results()
+    finally:
+        torch.set_num_threads(1)
+    np.testing.assert_allclose(threaded_scores, scores, atol=1e-5)
+    assert threaded_texts == texts
