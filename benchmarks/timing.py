@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 from unittest import mock
 
-from textward.commands.memory import release_freed_memory
+from textward.runs.allocator import release_freed_memory
 
 HEADER = (
     "| Feature | Input | Command, s | Its peak, GB | Python, s | Baseline | Baseline, s | Speed-up |\n"
