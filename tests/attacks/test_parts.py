@@ -75,6 +75,7 @@ def test_the_vectors_are_checked_and_downloaded_once(tmp_path, monkeypatch):
         first = lexicon.neighbours()
         server.shutdown()
     assert lexicon.neighbours().name == first.name
+    assert first.name.startswith("counter-fitted-vectors.txt@")
     assert first.nearest("good", 50, 0.8) == ["fine"]
 
 

@@ -253,6 +253,19 @@ def test_pwws_by_hand():
     assert result.label_probability == pytest.approx(1 / (1 + np.exp(2.5)))
 
 
+def test_guided_finds_most_single_swaps_that_brute_force_does(model, sample):
+    """On a BiLSTM the gradient only estimates a swap's effect, so some may be missed. The next test is exact."""
+    results = textward.attack(model, sample.texts, sample.labels, "guided", max_rate=0.001)
+    found = possible = 0
+    for result in (result for result in results if result.outcome != "misclassified"):
+        document = Document(result.original)
+        swaps = [(i, new) for i, word in enumerate(document.words) for new in wordnet().candidates(word)]
+        possible += bool((model.predict([document.apply([swap]) for swap in swaps]) != result.label).any())
+        found += result.succeeded
+    assert possible >= 10
+    assert 0.8 * possible <= found <= possible
+
+
 class Linear(Network):
     """Adds up two numbers for each word, so a first-order estimate of a swap's effect is exact."""
 

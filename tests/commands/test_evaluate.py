@@ -158,3 +158,12 @@ def test_help_lists_options_and_the_top_level_needs_no_torch(cli):
     assert "samples=500" in cli("attack", "-h")
     script = "import sys; from textward.commands.cli import main; main(); assert 'torch' not in sys.modules"
     assert b"evaluate" in subprocess.check_output([sys.executable, "-c", script, "--help"])
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_msp_and_a_confident_attack_are_always_shown(paired, cli, checkpoint_path):
+    options = ["attack=guided", "detector=textdefense", "samples=20", "calibration_samples=20", f"paired={paired}"]
+    cli("evaluate", f"checkpoint={checkpoint_path}", *options, "output_dir=a")
+    figures = json.loads(Path("a/results.json").read_bytes())["detectors"]
+    shown = {name: list(row) for name, row in figures.items()}
+    assert shown == dict.fromkeys(["textdefense", "msp"], ["guided", "guided_confident"])

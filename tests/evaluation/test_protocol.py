@@ -86,4 +86,8 @@ def test_another_models_example_counts_only_if_it_changes_a_right_prediction():
     examples = textward.attack(source, ["good"] * 12 + ["fine"] * 5, [1] * 17, "deepwordbug")
     audit = audit_of(target, Split(["good", "bad"] * 10, [1, 0] * 10), PWWS())
     assert all(example.succeeded for example in examples)
-    assert DetectorAudit(audit, audit.attack(target)).runs(examples)["imported"] == examples[:12]
+    detection = DetectorAudit(audit, audit.attack(target))
+    runs = detection.runs(examples)
+    assert runs["imported"] == examples[:12]
+    figures, _ = detection.score(textward.detector("msp", target), runs)
+    assert figures["imported"].auc.count == 12

@@ -103,7 +103,9 @@ def test_a_sweep_goes_through_submitit(cli):
 def test_a_study_goes_through_joblib_and_a_failed_job_is_named(cli):
     launcher = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
     cli("study", "study=architectures", "size=toy", "output_dir=there", *launcher)
-    assert "joblib" in next(Path("runs/launches").glob("*/multirun.yaml")).read_text()
+    launched = next(Path("runs/launches").glob("*/multirun.yaml")).read_text()
+    assert "joblib" in launched
+    assert "task=range(2)" in launched
     cli("study", "study=architectures", "size=toy", "output_dir=here", "cache_dir=other")
     there, here = ([job["record"]["clean_accuracy"] for job in results(name)["jobs"]] for name in ("there", "here"))
     assert there == pytest.approx(here, abs=0.04)

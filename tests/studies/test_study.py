@@ -140,6 +140,7 @@ def test_a_served_evaluation_is_not_redone(small_data, checkpoint_path, tmp_path
     served = Cell.of("", cell | {"serve": "true", "http.batch_size": "500"}, tmp_path, compose)
     served.key()
     first = served.finish()
+    assert first.record.config["checkpoint"].startswith("http://127.0.0.1:")
     assert served.finish() == first
     assert Cell.of("", cell, tmp_path, compose).finish().folders != first.folders
 
