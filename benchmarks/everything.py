@@ -125,8 +125,8 @@ def detectors(size: Size) -> None:
     """The command is `predict`. The baseline is TextDefense written plainly."""
     sample, train = size.splits["test"].sample(size.scored, 0), size.splits["train"].sample(size.rows, 0)
     plain = plain_pytorch.Packed(train)
-    plain.delete_each_word(train.texts[:2])
-    theirs = seconds(plain.delete_each_word, sample.texts)
+    plain_pytorch.delete_each_word(plain.predict, train.texts[:2])
+    theirs = seconds(plain_pytorch.delete_each_word, plain.predict, sample.texts)
     small = {"disp": {"base": TINY, "samples": 32}, "textshield": {"samples": 16}}
     for name in Detector.built_in():
         detector = textward.detector(name, size.model, **small.get(name, {}))

@@ -54,10 +54,11 @@ class Packed(LightningModule):
         self.eval()
         return torch.cat([self(list(map(self.encode, texts[at : at + BATCH]))) for at in range(0, len(texts), BATCH)])
 
-    def delete_each_word(self, texts: Sequence[str]) -> None:
-        """The queries that TextDefense needs."""
-        for words in map(_words, texts):
-            self.predict([" ".join(words[:at] + words[at + 1 :]) for at in range(len(words) + 1)])
+
+def delete_each_word(predict: Callable[[Sequence[str]], torch.Tensor], texts: Sequence[str]) -> None:
+    """The queries that TextDefense needs."""
+    for words in map(_words, texts):
+        predict([" ".join(words[:at] + words[at + 1 :]) for at in range(len(words) + 1)]).cpu()
 
 
 def packed_epoch(train: Split, bidirectional: bool = True) -> None:
@@ -66,24 +67,24 @@ def packed_epoch(train: Split, bidirectional: bool = True) -> None:
     Trainer(max_epochs=1, accelerator="cpu", **QUIET).fit(module, DataLoader(rows, BATCH, True, collate_fn=list))
 
 
-def _transformer(name: str, classes: int) -> tuple[Any, Callable[[Sequence[str]], Any]]:
+def _transformer(name: str, classes: int, device: str) -> tuple[Any, Callable[[Sequence[str]], Any]]:
     """The model, in float32, and what pads a batch to its longest text."""
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
     encode = partial(AutoTokenizer.from_pretrained(name), padding=True, truncation=True, max_length=256)
     model = AutoModelForSequenceClassification.from_pretrained(name, num_labels=classes)
-    return model, lambda texts: encode(list(texts), return_tensors="pt")
+    return model.to(device), lambda texts: encode(list(texts), return_tensors="pt").to(device)
 
 
-def transformer_epoch(name: str, train: Split) -> None:
-    model, encode = _transformer(name, max(train.labels) + 1)
-    optimizer = torch.optim.AdamW(model.train().parameters(), 3e-4)
+def transformer_epoch(name: str, train: Split, rate: float = 3e-4, device: str = "cpu") -> None:
+    model, encode = _transformer(name, max(train.labels) + 1, device)
+    optimizer = torch.optim.AdamW(model.train().parameters(), rate)
     for texts, labels in DataLoader(list(zip(train.texts, train.labels, strict=True)), BATCH, True):
         optimizer.zero_grad()
-        model(**encode(texts), labels=labels).loss.backward()
+        model(**encode(texts), labels=labels.to(device)).loss.backward()
         optimizer.step()
 
 
-def transformer_predictor(name: str) -> Callable[[Sequence[str]], torch.Tensor]:
-    model, encode = _transformer(name, 2)
+def transformer_predictor(name: str, device: str = "cpu") -> Callable[[Sequence[str]], torch.Tensor]:
+    model, encode = _transformer(name, 2, device)
     return torch.no_grad()(lambda texts: torch.cat([model(**encode(b)).logits for b in DataLoader(texts, BATCH)]))
