@@ -10,7 +10,7 @@ from textward.attacks import AttackResult
 from textward.data import Split
 from textward.detectors import Detector
 from textward.evaluation.robustness import successes
-from textward.evaluation.statistics import MIN_FOR_AUC
+from textward.evaluation.statistics import MIN_FOR_AUC, auc
 from textward.models import Classifier
 from textward.settings import Count, Selection
 
@@ -35,7 +35,8 @@ class DetectionCallback(AttackCallback):
     Args:
         detector: names, or a mapping of names and settings.
         k: how many words of a text TextDefense samples. None: all, which on long texts takes far longer.
-        paired: also log `detect/<name>/paired_auc`, against the attacked texts' own originals.
+        paired: also log `detect/<name>/paired_auc`, against the attacked texts' own originals, with the ends of its 95%
+            interval as `_low` and `_high`.
     """
 
     detector: Selection = ("textdefense", "msp")
@@ -55,5 +56,7 @@ class DetectionCallback(AttackCallback):
             metrics[f"detect/{detector.name}/auc"] = _auc(detector.score_on_ranks(clean.texts), adversarial)
             if self.paired:
                 originals = detector.score_on_ranks([result.original for result in results if result.succeeded])
-                metrics[f"detect/{detector.name}/paired_auc"] = _auc(originals, adversarial)
+                name = f"detect/{detector.name}/paired_auc"
+                low, high = auc(originals, adversarial).interval or (None, None)
+                metrics |= {name: _auc(originals, adversarial), f"{name}_low": low, f"{name}_high": high}
         return metrics

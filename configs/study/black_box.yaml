@@ -20,6 +20,7 @@ labels: {data: Endpoint, attack: Attack}
 measures:
   clean: {path: clean_accuracy, label: Clean, percent: true}
   success: {path: "transfer.{attack}.accuracy", complement: true, label: ASR, percent: true}
+  unattacked: {path: "transfer.{attack}.unattacked_accuracy", complement: true, label: Wrong unattacked, percent: true}
   auc: {path: "detectors.textdefense.transfer_{attack}.auc", label: AUC}
   msp: {path: "detectors.msp.transfer_{attack}.auc", label: msp AUC}
 
@@ -40,4 +41,4 @@ exhibits:
     title: Detection through an endpoint (the paper's Table 5)
     by: [data, attack]
     only: {attack: [textbugger, textfooler, pwws, deepwordbug]}
-    measures: [clean, success, auc, msp]
+    measures: [clean, success, unattacked, auc, msp]

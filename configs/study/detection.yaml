@@ -7,11 +7,13 @@ common:
   all: callbacks=none attack.max_rate=null detector=textdefense paired=true confident_score=null detector.threshold_by=f1 diagnostics=true
   toy: data=mr data.train_size=800 trainer.max_epochs=4 model.min_count=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.01 model.pooling=sum model=lstm attack=[deepwordbug,pwws] samples=80
   small: data.train_size=4000 model.max_length=64 model=bert_tiny attack=[textbugger,textfooler,pwws] samples=60 clean_samples=1000 similarity=true
+  medium: model.max_length=128 trainer.max_epochs=2 attack=[textbugger,textfooler,pwws] samples=200 clean_samples=1000 detector.k=10
   paper: model=bert attack=[textbugger,textfooler,pwws] samples=500 detection_samples=500 similarity=true acceptability=true
 
 grids:
   main:
     small: model=textdefense_lstm,bert_tiny data=amazon,yelp,imdb,twitter,jigsaw,emotion,ag_news
+    medium: model=bert data=amazon,yelp
     paper: model=textdefense_lstm,bert data=amazon,yelp,imdb,twitter,jigsaw,emotion,ag_news
   others:
     toy: attack=[pruthi,guided]
@@ -19,6 +21,7 @@ grids:
       data=twitter samples=30 attack=[bert_attack,bae,deepwordbug,iga,kuleshov]
       attack.masked_lm=distilbert/distilbert-base-uncased
       detector=[textdefense,textshield] detector.threshold_by=fpr detector.samples=3000 detector.learning_rate=0.001
+    medium: attack=???
     paper: data=amazon attack=[bert_attack,bae,deepwordbug,iga,kuleshov] detector=[textdefense,textshield]
 
 labels:
@@ -40,6 +43,8 @@ measures:
   similarity: {path: "attacks.{attack}.similarity", label: SIM, optional: true}
   acceptability: {path: "attacks.{attack}.acceptability", label: LA, optional: true}
   auc: {path: "detectors.textdefense.{attack}.auc", label: AUC}
+  low: {path: "detectors.textdefense.{attack}.auc_interval.0", label: from}
+  high: {path: "detectors.textdefense.{attack}.auc_interval.1", label: to}
   msp: {path: "detectors.msp.{attack}.auc", label: msp AUC}
   threshold: {path: "detectors.textdefense.{attack}.threshold", label: Threshold}
   tpr: {path: "detectors.textdefense.{attack}.tpr", label: TPR, digits: 2}
@@ -80,7 +85,7 @@ exhibits:
     title: Detection by TextDefense (the tables of section 5.1, which the paper's text cites but omits)
     grids: &main [main]
     by: [data, model, attack]
-    measures: [clean, success, similarity, threshold, tpr, fpr, auc, msp]
+    measures: [clean, success, similarity, threshold, tpr, fpr, auc, low, high, msp]
   roc:
     kind: lines
     title: ROC curves (the paper's Fig. 7)

@@ -24,6 +24,7 @@ measures:
   clean: {path: clean_accuracy, label: Clean, percent: true}
   standard: {path: attacks.standard.accuracy_under_attack, label: Under standard, percent: true}
   held: {path: worst_case.accuracy_under_attack, label: Re-attack, percent: true}
+  unattacked: {path: transfer.standard.unattacked_accuracy, label: Unattacked, percent: true}
   transfer: {path: transfer.standard.accuracy, label: Transfer, percent: true}
   seconds: {path: training_seconds, label: Seconds to train, digits: 0}
   auc: {path: "detectors.{name}.{cell}.auc", label: worst AUC, digits: 2}
@@ -44,5 +45,5 @@ exhibits:
     note: Transfer is on the plain model's examples. The time leaves out the plain model and the pool that at and rat need.
     by: [defense]
     across: attack
-    once: [clean, transfer, seconds]
-    measures: [clean, transfer, seconds, held]
+    once: [clean, transfer, unattacked, seconds]
+    measures: [clean, transfer, unattacked, seconds, held]

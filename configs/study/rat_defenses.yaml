@@ -6,21 +6,25 @@ common:
   all: callbacks=none detector=none attack=[pwws,random] victim=auto control=auto
   toy: data=mr data.train_size=800 seed=0,1 samples=30 clean_samples=100 trainer.max_epochs=2 model.min_count=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.03
   small: data=imdb data.train_size=6000 model.max_length=200 trainer.max_epochs=4 seed=0,1 samples=200 clean_samples=5000
+  medium: data=imdb samples=1200
   paper: data=imdb,ag_news trainer.max_epochs=100 model.decay=false seed=0,1,2 samples=1200
 
 grids:
   defenses:
     all: model=lstm,bilstm defense=none,at,rse,rat
     toy: model=lstm
+    medium: model=bilstm
 
 labels: {model: Model, data: Data, defense: Defense, epochs: Epochs}
 
 measures:
   clean: {path: clean_accuracy, label: Clean, percent: true}
   transfer: {path: transfer.pwws.accuracy, label: Transfer, percent: true}
+  unattacked: {path: transfer.pwws.unattacked_accuracy, label: Unattacked, percent: true}
   control: {path: transfer.pwws.control_accuracy, label: Control, percent: true}
   reattack: {path: attacks.pwws.accuracy_under_attack, label: Re-attack, percent: true}
   random: {path: transfer.random.accuracy, label: Transfer, percent: true}
+  random_unattacked: {path: transfer.random.unattacked_accuracy, label: Unattacked, percent: true}
   random_control: {path: transfer.random.control_accuracy, label: Control, percent: true}
   random_reattack: {path: attacks.random.accuracy_under_attack, label: Re-attack, percent: true}
   validation: {path: val/accuracy, label: Validation accuracy, percent: true}
@@ -57,10 +61,10 @@ exhibits:
     title: Clean accuracy, and accuracy under pwws (the paper's Tables IV and V)
     note: &note Only re-attack is robustness. The control is a plain model with another seed.
     by: &rows [data, model, defense]
-    measures: [clean, transfer, control, reattack]
+    measures: [clean, transfer, unattacked, control, reattack]
   random:
     kind: means
     title: Accuracy under random replacement (the paper's Table V)
     note: *note
     by: *rows
-    measures: [random, random_control, random_reattack]
+    measures: [random, random_unattacked, random_control, random_reattack]

@@ -17,6 +17,7 @@ labels: {model: Model, data: Data, defense.extra: Extra examples}
 measures:
   clean: {path: clean_accuracy, label: Clean, percent: true}
   transfer: {path: transfer.pwws.accuracy, label: Transfer, percent: true}
+  unattacked: {path: transfer.pwws.unattacked_accuracy, label: Unattacked, percent: true}
   control: {path: transfer.pwws.control_accuracy, label: Control, percent: true}
   reattack: {path: attacks.pwws.accuracy_under_attack, label: Re-attack, percent: true}
 
@@ -41,4 +42,4 @@ exhibits:
     title: Accuracy by the size of the pool (the paper's Table III)
     note: The pool's size is a share of the training set. The control is a plain model with another seed.
     by: [data, model, defense.extra]
-    measures: [clean, transfer, control, reattack]
+    measures: [clean, transfer, unattacked, control, reattack]

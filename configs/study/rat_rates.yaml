@@ -19,6 +19,7 @@ labels: {model: Model, data: Data, defense.trr: TRR, defense.wrr: WRR}
 measures:
   clean: {path: clean_accuracy, label: Clean, percent: true}
   transfer: {path: transfer.pwws.accuracy, label: Transfer, percent: true}
+  unattacked: {path: transfer.pwws.unattacked_accuracy, label: Unattacked, percent: true}
   control: {path: transfer.pwws.control_accuracy, label: Control, percent: true}
   reattack: {path: attacks.guided.accuracy_under_attack, label: Re-attack, percent: true}
 
@@ -42,4 +43,4 @@ exhibits:
     title: Accuracy by TRR and WRR
     note: The row with no rates is the plain model. The control is a plain model with another seed.
     by: [data, model, defense.trr, defense.wrr]
-    measures: [clean, transfer, control, reattack]
+    measures: [clean, transfer, unattacked, control, reattack]

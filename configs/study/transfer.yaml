@@ -18,6 +18,7 @@ labels: {data: Target, victim.data: Surrogate, attack: Attack}
 
 measures:
   success: {path: "transfer.{attack}.accuracy", complement: true, label: ASR, percent: true}
+  unattacked: {path: "transfer.{attack}.unattacked_accuracy", complement: true, label: Wrong unattacked, percent: true}
   auc: {path: "detectors.textdefense.transfer_{attack}.auc", label: AUC}
   msp: {path: "detectors.msp.transfer_{attack}.auc", label: msp AUC}
 
@@ -41,4 +42,4 @@ exhibits:
     title: Detection of transferred examples (the paper's Table 3)
     by: [data, victim.data, attack]
     only: {attack: [textbugger, textfooler, pwws, deepwordbug]}
-    measures: [success, auc, msp]
+    measures: [success, unattacked, auc, msp]

@@ -153,6 +153,8 @@ def test_patience_stops_training_and_the_callbacks_can_measure_the_kept_checkpoi
     assert "attack/guided/success_rate" in once["kept"]
     assert all("attack/guided/success_rate" in row for row in always["history"])
     assert once["kept"]["detect/msp/paired_auc"] > 0.5
+    low, paired, high = (once["kept"][f"detect/msp/paired_auc{end}"] for end in ("_low", "", "_high"))
+    assert low < paired < high
     assert [row for row in once["history"] if "attack/guided/success_rate" in row] == [once["kept"]]
 
 

@@ -1,5 +1,6 @@
 import csv
 import json
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,11 @@ from helpers import save_tiny_transformer
 import textward
 from textward.commands.overrides import combinations, compose, groups
 from textward.lightning_modules import RecurrentModule
+from textward.runs.train import TrainJob, TrainSpec
+from textward.studies import estimate
 from textward.studies.cells import Cell
 from textward.studies.grids import Study
+from textward.studies.observations import Measure
 
 STUDIES = groups("study")["study"]
 OWN = {
@@ -44,8 +48,10 @@ def test_every_study_runs_at_a_toy_size(name, cli, small_data):
             assert Path(f"out/tables/{exhibit}.md").read_text(encoding="utf-8").count("\n|") == count + 2
 
 
-@pytest.mark.parametrize("size", ["small", "paper"])
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [*product(STUDIES, ["small", "paper"]), *product(["detection", "generalizability", "rat_defenses"], ["medium"])],
+)
 def test_the_larger_sizes_are_accepted(name, size, small_data, tmp_path, monkeypatch):
     (small_data / "lexicons").mkdir()
     (small_data / "lexicons" / "counterfitted_neighbors.json").write_text('{"good": ["fine"]}')
@@ -58,6 +64,29 @@ def test_the_larger_sizes_are_accepted(name, size, small_data, tmp_path, monkeyp
         }
         key = Cell.of("", cell, tmp_path, compose).key()  # raises for a setting that the job would refuse
         assert key != Cell.of("", cell | {"seed": "99"}, tmp_path, compose).key()
+
+
+def test_a_dry_run_counts_the_work_and_starts_none(cli, small_data, monkeypatch):
+    monkeypatch.setattr(estimate, "measure_pace", lambda *given: estimate.Pace(1, 0.5, 2, words=10))
+    options = "model=lstm defense=none seed=0 trainer.max_epochs=3 data.train_size=600 attack=[pwws] samples=80"
+    printed = cli("study", "study=rat_defenses", "size=toy", "dry_run=true", *options.split())
+    assert "1 jobs: about 60 minutes" in printed  # 3 x 600 x 1 s of training, and 80 x 10 x 4.5 x 0.5 s of search
+    assert not list(Path().rglob("*.ckpt"))
+
+
+def test_the_pace_is_measured_on_the_model_of_the_job(small_data):
+    def pace(hidden_size):
+        spec = TrainSpec.of(compose("train", {"model.hidden_size": str(hidden_size), "model.max_length": "5"}))
+        return estimate.measure_pace(TrainJob(spec).training, "cpu")
+
+    narrow, wide = pace(4), pace(1024)
+    assert 3 < narrow.words <= 5
+    assert 0 < narrow.training < wide.training
+
+
+def test_a_measure_reads_the_ends_of_an_interval():
+    record = {"attacks": {"pwws": {"success_rate_interval": [0.25, 0.75]}}}
+    assert Measure(path="attacks.{attack}.success_rate_interval.1", label="to").read(record) == {("pwws",): 0.75}
 
 
 def test_the_generalizability_study_takes_a_transformer(cli, small_data, tmp_path):
@@ -109,6 +138,7 @@ def test_a_study_resumes_shares_its_models_and_averages_only_seeds(cli, small_da
     [
         ("study=rat_rate", "Did you mean 'rat_rates'"),
         ("size=toy", "study is needed"),
+        ("study=rat_rates size=medium", "no medium size"),
         ("study=rat_rates size=big", "size='big'"),
         ("study=rat_rates size=toy grid=rate", "Did you mean 'rates'"),
         ("study=rat_rates size=toy defense.trr=0.1,7", "defense.trr=7"),

@@ -76,7 +76,7 @@ class TextDefense(Detector):
         if self.importance == "gradient" and not self.model.has_gradients:
             raise TextwardError("A black box gives no gradients. Use importance=deletion.")
 
-    def _sampled_words(self, text: str) -> tuple[View, list[int]]:
+    def sampled_words(self, text: str) -> tuple[View, list[int]]:
         view = self.model.view(text)
         indices = list(range(view.visible))
         if self.k is not None and self.k < view.visible:
@@ -84,7 +84,7 @@ class TextDefense(Detector):
         return view, indices
 
     def inspect_batch(self, texts: list[str]) -> list[Finding]:
-        words = [self._sampled_words(text) for text in texts]
+        words = [self.sampled_words(text) for text in texts]
         measure = deletion_importance if self.importance == "deletion" else gradient_importance
         findings = []
         for (_, indices), importance in zip(words, measure(self.model, words), strict=True):

@@ -61,9 +61,9 @@ def _histogram(values: np.ndarray, width: float, low: float, high: float) -> dic
 
 
 def _distributions(detector: TextDefense, texts: Sequence[str], scores: np.ndarray) -> Distributions:
-    views = map(detector.model.view, texts[:_TEXTS_FOR_IMPORTANCE])
+    words = list(map(detector.sampled_words, texts[:_TEXTS_FOR_IMPORTANCE]))
     with detector.model.session():
-        importance = np.concatenate(deletion_importance(detector.model, [(v, range(v.visible)) for v in views]))
+        importance = np.concatenate(deletion_importance(detector.model, words))
     return Distributions(_histogram(scores, 0.02, 0, 0.3), _histogram(importance, 0.05, -0.525, 0.525))
 
 

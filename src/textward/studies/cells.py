@@ -69,6 +69,10 @@ class Cell:
     def _is_set(self, option: str, default: str) -> bool:
         return self.options.get(option, default).lower() != "false"
 
+    @property
+    def evaluates(self) -> bool:
+        return self._is_set("evaluate", "true")
+
     def key(self) -> str:
         """Of the contents of the cell's inputs. Making it refuses a mistake before any work."""
         spec = replace(self.evaluation, http=None) if self._is_set("serve", "false") else self.evaluation
@@ -85,7 +89,7 @@ class Cell:
             return self._evaluate(spec)
         job = TrainJob(self.training)
         trained = job.finish()
-        if not self._is_set("evaluate", "true"):
+        if not self.evaluates:
             return Finished(trained, [job.folder])
         spec = replace(spec, checkpoint=str(job.folder))
         if spec.victim == "auto":

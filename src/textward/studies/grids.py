@@ -15,7 +15,7 @@ from textward.studies.charts import HeatMaps, Lines
 from textward.studies.observations import Measure, Observation, Strict
 from textward.studies.summaries import Correlations, Means
 
-Size = Literal["toy", "small", "paper"]
+Size = Literal["toy", "small", "medium", "paper"]
 # Options as on a command line: for every size, or under `all` and under each size's name.
 Line = str | dict[Size | Literal["all"], str]
 
@@ -76,6 +76,10 @@ class Study(Strict):
 
         A grid with a value of `???` is left out until that option is given. `only` names the grids to keep.
         """
+        if size == "medium" and not any(
+            size in line for line in (self.common, *self.grids.values()) if isinstance(line, dict)
+        ):
+            raise TextwardError("This study has no medium size. Use size=small or size=paper.")
         own = {
             name: {"seed": "0"} | _options(self.common, size) | _options(line, size)
             for name, line in self.grids.items()

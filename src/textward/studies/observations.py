@@ -22,11 +22,18 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
 
+def _entries(item: object) -> Iterable[tuple[str, object]]:
+    if isinstance(item, list):
+        return ((str(place), value) for place, value in enumerate(item))
+    return item.items() if isinstance(item, Mapping) else ()
+
+
 class Measure(Strict):
     """A figure at `path` in a job's results.json, or a training metric, taken at the checkpoint that was kept.
 
     With a `*` in the path, it is the mean of all that match. A `{name}` matches anything too, but keeps the matches
-    apart, as values of an option of that name. `complement` gives one minus the figure.
+    apart, as values of an option of that name. A list's items are named 0, 1 and so on. `complement`
+    gives one minus the figure.
     """
 
     path: str
@@ -56,8 +63,7 @@ class Measure(Strict):
             found = [
                 (bound + match.groups(), value)
                 for bound, item in found
-                if isinstance(item, Mapping)
-                for key, value in item.items()
+                for key, value in _entries(item)
                 if (match := re.fullmatch(pattern, key))
             ]
         values = defaultdict(list)

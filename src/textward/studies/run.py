@@ -21,6 +21,7 @@ from textward.storage import digest, write_json, write_text
 from textward.studies import formats
 from textward.studies.cells import Cell, Finished, Options
 from textward.studies.charts import Chart
+from textward.studies.estimate import estimate_seconds, in_words
 from textward.studies.grids import Size, Study
 from textward.studies.observations import Findings
 from textward.studies.workers import default_workers, finish_all, finish_quietly
@@ -38,7 +39,8 @@ class StudySpec(Spec):
 
     Args:
         study: a study's name, or a YAML file of your own.
-        size: toy takes seconds, small up to 30 minutes on 2 cores, and paper needs a GPU.
+        size: toy takes seconds, and small up to 30 minutes on 2 cores. medium takes hours there, and paper needs a GPU.
+        dry_run: only say how many jobs there are, and about how long they would take.
         grid: run only these grids, as in grid=a,b.
         workers: how many jobs run at once. None: one for each CPU core, up to 4, or one on a GPU.
         output_dir: where tables and figures go. None: runs/study-<name>-<size>-<hash>.
@@ -47,6 +49,7 @@ class StudySpec(Spec):
 
     study: str
     size: Size = "small"
+    dry_run: bool = False
     grid: str | None = None
     workers: Count | None = None
     output_dir: Path | None = None
@@ -115,6 +118,11 @@ def run_study(
     name = f"study-{Path(spec.study).stem}-{spec.size}"
     folder = folder_for(name, key, spec.output_dir, several=False)
     require_writable(spec.cache_dir)
+    if spec.dry_run or spec.size in ("medium", "paper"):
+        duration = in_words(estimate_seconds(cells))
+        print(f"{len(cells)} jobs: about {duration} here, if none is cached or stops early.", file=sys.stderr)
+    if spec.dry_run:
+        return folder
     with claimed(folder, key):
         finished = _finish(spec, grids, cells, launcher)
         jobs = [
