@@ -1,7 +1,9 @@
 """What TextDefense's AUC depends on: one change at a time to the medium detection study, on validation data."""
 
 import argparse
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from typing import Any
 
 import numpy as np
@@ -99,7 +101,8 @@ def main() -> None:
     def trained(changes: Sequence[str]) -> Classifier:
         common = [f"data={options.data}", "model.max_length=128", "trainer.max_epochs=2", "callbacks=none"]
         given = dict(option.split("=") for option in [*common, "evaluate=false", *changes])
-        [folder] = textward.run(["train", *(f"{name}={value}" for name, value in given.items())])
+        with redirect_stdout(sys.stderr):  # so that the output is the table alone
+            [folder] = textward.run(["train", *(f"{name}={value}" for name, value in given.items())])
         return textward.load(folder)
 
     bert = ["model=bert", f"model.name={options.bert}"]

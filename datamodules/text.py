@@ -14,6 +14,7 @@ from textward.data.sources import SPLIT_SETTINGS, DataSource, preset
 from textward.defenses import Perturbation
 from textward.models import Classifier
 from textward.settings import Count, Natural
+from textward.storage import Json
 
 from .batches import Batch, Batches, LengthSampler
 
@@ -54,7 +55,7 @@ class TextDataModule(DataSource, LightningDataModule):  # type: ignore[misc]  # 
         del settings["_target_"]
         return cls(**settings | overrides)
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> Json:
         """What a checkpoint records, so that evaluation finds the same data and the same held-out rows."""
         settings = {name: getattr(self, name) for name in ("name", *SPLIT_SETTINGS)}
         return settings | {"files": bool(self.files), "fingerprint": self.corpus.fingerprint}

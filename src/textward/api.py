@@ -15,7 +15,7 @@ from textward.data import Split, as_labels
 from textward.detectors import Detector
 from textward.errors import TextwardError, first_line
 from textward.evaluation import quality as qualities
-from textward.evaluation.figures import Json, as_json
+from textward.evaluation.figures import as_json
 from textward.evaluation.robustness import AttackFigures, summarise
 from textward.models import Classifier, checkpoint, pretrained
 from textward.models.devices import resolve_device
@@ -23,6 +23,7 @@ from textward.models.function import FunctionClassifier
 from textward.models.helpers import ENCODER
 from textward.models.neural import NeuralClassifier
 from textward.settings import Component
+from textward.storage import Json
 from textward.text import as_texts
 
 

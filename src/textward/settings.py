@@ -15,6 +15,7 @@ from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar, get_type_hi
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from textward.errors import TextwardError, first_line, unknown
+from textward.storage import Json
 
 T = TypeVar("T")
 
@@ -95,7 +96,7 @@ class Component(Generic[T]):
         takes = inspect.signature(self.cls).parameters
         return self.cls(**self.settings | {name: value for name, value in supplied.items() if name in takes})
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Json:
         if issubclass(self.cls, Method) and self.cls.__module__.startswith("textward."):
             return {"name": self.cls.name, **self.settings}
         return {"_target_": f"{self.cls.__module__}.{self.cls.__qualname__}", **self.settings}
@@ -142,10 +143,10 @@ class Method:
     def settings(self) -> dict[str, Any]:
         return {n: getattr(self, n) for n in inspect.signature(type(self)).parameters if n not in self.supplied}
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Json:
         return Component(type(self), self.settings()).describe()
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> Json:
         """All that decides this method's results."""
         return self.describe()
 

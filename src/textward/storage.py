@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+Json = dict[str, Any]  # on its way to or from a file or a server
+
 
 def digest(value: Any) -> str:
     """A digest of JSON-like data that is the same in every process."""

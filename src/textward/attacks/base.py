@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from textward.attacks.goal import Goal
 from textward.attacks.queries import Search, Target
@@ -15,6 +15,7 @@ from textward.lexicons.neighbours import MOST, neighbours
 from textward.models import Classifier, Precision
 from textward.models.helpers import ENCODER, MASKED_LM
 from textward.settings import Count, Method, PositiveShare
+from textward.storage import Json
 from textward.threats import Threat
 from textward.threats.constraints import Constraint
 from textward.threats.sources import MIN_COSINE, Nearest, Source, SourceName, named_sources
@@ -81,7 +82,7 @@ class Attack(Method):
     def lexicon_name(self) -> str:
         return self.threat.name
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> Json:
         """The settings, and the contents of the lexicon that they lead to."""
         return self.describe() | {"lexicon": None, "lexicon_name": self.lexicon_name}
 

@@ -85,7 +85,7 @@ def _marked(result: AttackResult, words: Iterable[str]) -> str:
     return apply_edits(result.original, edits).replace("\n", _NEWLINE)
 
 
-def _row(result: AttackResult) -> dict[str, Any]:
+def _row(result: AttackResult) -> dict[str, str | float | None]:
     kinds = {Outcome.SUCCESS: "Successful", Outcome.MISCLASSIFIED: "Skipped"}
     return {
         "original_text": _marked(result, (edit.old for edit in result.edits)),

@@ -5,7 +5,7 @@ from typing import Any
 
 from textward.attacks.recipes.standard import FREE
 from textward.errors import TextwardError
-from textward.evaluation.figures import Json
+from textward.storage import Json
 
 # Where a job may name an attack, besides `attack` itself.
 _ELSEWHERE = (("defense", "attack"), ("callbacks", "attack"))

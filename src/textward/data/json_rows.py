@@ -9,11 +9,12 @@ from typing import Any
 from textward.data.table import RawTable, column_key
 from textward.data.text_files import Lines
 from textward.errors import TextwardError
+from textward.storage import Json
 
 Items = Callable[[], Iterable[tuple[int, Any]]]  # each with its number
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object(pairs: list[tuple[str, Any]]) -> Json:
     found = dict(pairs)
     if len(found) < len(pairs):
         raise ValueError("an object has a key twice")
@@ -50,7 +51,7 @@ def _table(path: Path, items: Items, unit: str) -> RawTable:
     if not header:
         raise TextwardError(f"{path} is empty.")
 
-    def cells(item: dict[str, Any]) -> list[Any]:
+    def cells(item: Json) -> list[Any]:
         values = {column_key(name): value for name, value in item.items()}
         return list(map(values.get, header))
 

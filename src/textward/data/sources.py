@@ -24,6 +24,7 @@ from textward.data.split import Split, held_out, training_order
 from textward.data.table import RawTable
 from textward.errors import TextwardError, first_line, unknown
 from textward.settings import Count, Natural, PositiveShare
+from textward.storage import Json
 
 SPLITS = ("train", "validation", "test")
 EMBEDDED = Path(__file__).parent / "embedded"
@@ -32,7 +33,7 @@ CARVED = "held out from train"
 SPLIT_SETTINGS = ("validation_share", "test_share", "split_seed", "train_size", "train_skip")
 
 
-def preset(name: str) -> dict[str, Any]:
+def preset(name: str) -> Json:
     """A built-in data set's settings, from its file in `configs/data`."""
     configs = {file.name.removesuffix(".yaml"): file for file in (files("textward.configs") / "data").iterdir()}
     if name not in configs:

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from textward.defenses.base import Defense
 from textward.lexicons import WordNet
 from textward.models.neural import NeuralClassifier
 from textward.models.recurrent import RecurrentNetwork
 from textward.models.vocabulary import Vocabulary
+from textward.storage import Json
 from textward.text import text_random
 from textward.text.privacy import shared_counts
 from textward.text.scanner import fold, is_word
@@ -46,7 +47,7 @@ class LexicalDefense(Defense):
         """That of an attack with the same settings."""
         return Threat(tuple(named_sources(self.candidates, self.lexicon, min_cosine=self.min_cosine)))
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> Json:
         return self.describe() | {"lexicon": None, "lexicon_name": self.threat.name}
 
     def closest(self, word: str, counts: Counter[str]) -> list[str]:

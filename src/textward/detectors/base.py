@@ -1,8 +1,8 @@
 """What a detector is."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypedDict, TypeVar
 
 import numpy as np
 from pydantic import FiniteFloat
@@ -26,6 +26,12 @@ _MOST_TO_LABEL = 10_000  # training texts that come without labels, and so need 
 class Finding:
     score: float  # higher is more suspicious
     suspects: Sequence[int] = ()  # indices of words, the most suspicious first
+
+
+class Fitted(TypedDict):
+    threshold: float | None
+    spread: float
+    memory: Mapping[str, object]
 
 
 @dataclass(kw_only=True, eq=False)
@@ -65,18 +71,18 @@ class Detector(Method):
         """Adjust to held-out texts, if this detector does, and return the clean ones' scores."""
         return self.score_on_ranks(clean, progress)
 
-    def memory(self) -> dict[str, Any]:
+    def memory(self) -> Mapping[str, object]:
         """What it has learned, as tensors and plain containers."""
         return {}
 
-    def recall(self, memory: dict[str, Any]) -> None:
+    def recall(self, memory: Any) -> None:
         """Take back what `memory` gave."""
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Fitted:
         """All that `fit` has set."""
         return {"threshold": self.threshold, "spread": self.spread, "memory": self.memory()}
 
-    def adopt(self, state: dict[str, Any]) -> None:
+    def adopt(self, state: Fitted) -> None:
         self.recall(state["memory"])
         self.threshold = state["threshold"]
         self.spread = state["spread"]

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +11,7 @@ from torch import nn
 from textward.data import Split
 from textward.detectors.base import Detector, Finding
 from textward.detectors.importance import confidence_lost
-from textward.detectors.tuning import Tuned, passages
+from textward.detectors.tuning import Tuned, Weights, passages
 from textward.lexicons import typos, wordnet
 from textward.models.helpers import pieces_in
 from textward.settings import Count, Natural, Positive
@@ -24,6 +23,10 @@ _PERTURBED = 0.15  # of the words that are not stop words, in training
 _TRIED = 20  # of the likeliest pieces, to find one that is a whole word
 
 Passage = tuple[Document, Swaps]
+
+
+class _Memory(Weights):
+    head: torch.Tensor
 
 
 def _perturbed(text: str, rng: Random) -> Passage:
@@ -138,9 +141,9 @@ class DISP(Detector):
         )
         return [Finding(score, list(dict(made))) for score, made in zip(scores, swaps, strict=True)]
 
-    def memory(self) -> dict[str, Any]:
-        return self._tuned.state() | {"head": self._head.detach().cpu()}
+    def memory(self) -> _Memory:
+        return {**self._tuned.state(), "head": self._head.detach().cpu()}
 
-    def recall(self, memory: dict[str, Any]) -> None:
+    def recall(self, memory: _Memory) -> None:
         self._tuned = Tuned.from_state(memory, _AUTO_CLASS, self.model)
         self._head = nn.Parameter(memory["head"].to(self._tuned.network.device))

@@ -1,7 +1,7 @@
 """Frequency-guided word substitution."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -10,12 +10,17 @@ from textward.detectors.base import Detector, Finding
 from textward.detectors.importance import confidence_lost
 from textward.detectors.thresholds import at_false_positive_rate
 from textward.lexicons import wordnet
-from textward.lexicons.counts import WordCounts, hashes
+from textward.lexicons.counts import Tables, WordCounts, hashes
 from textward.settings import Share
 from textward.text import Swap
 
 _PERCENTILES = np.linspace(0, 1, 11)
 _CLEAN_TO_TUNE = 300
+
+
+class _Memory(TypedDict):
+    counts: Tables
+    limit: float
 
 
 @dataclass(kw_only=True, eq=False)
@@ -70,9 +75,9 @@ class FGWS(Detector):
         scores = confidence_lost(self.model, texts, mended)
         return [Finding(score, list(dict(made))) for score, made in zip(scores, swaps, strict=True)]
 
-    def memory(self) -> dict[str, Any]:
+    def memory(self) -> _Memory:
         return {"counts": self._counts.state(), "limit": self._limit}
 
-    def recall(self, memory: dict[str, Any]) -> None:
+    def recall(self, memory: _Memory) -> None:
         self._counts = WordCounts.from_state(memory["counts"])
         self._limit = memory["limit"]

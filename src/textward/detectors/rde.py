@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
@@ -104,8 +103,8 @@ class RDE(Detector):
         likelihoods = gaussians.log_prob(self._reduce(features)[:, None]).gather(1, predictions[:, None])[:, 0]
         return list(map(Finding, (-likelihoods).tolist()))
 
-    def memory(self) -> dict[str, Any]:
+    def memory(self) -> dict[str, torch.Tensor]:
         return self._fitted
 
-    def recall(self, memory: dict[str, Any]) -> None:
+    def recall(self, memory: dict[str, torch.Tensor]) -> None:
         self._fitted = memory

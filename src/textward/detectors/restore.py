@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from textward import ranks
 from textward.data import Split
 from textward.detectors.base import Detector, Finding
 from textward.lexicons import typos, wordnet
-from textward.lexicons.counts import WordCounts, hashes, padded_hashes, raw_hashes
+from textward.lexicons.counts import Tables, WordCounts, hashes, padded_hashes, raw_hashes
 from textward.models import View
 from textward.models.classifier import GainQuery
 from textward.models.decision import TopClass
@@ -23,7 +23,16 @@ _LIKELIER = 1.3  # by how much, in log-probability, a word must fit better to be
 _MISSPELT = 10  # a word seen more often than this is not taken for a typo
 _WEIGHTS = [1.0, 0.6, 1.0, 0.3, 0.6, 0.2, 0.6]  # of the signals, each in standard deviations of clean texts
 # What a stored detector of format 1 was fitted with.
-_FORMAT_1: dict[str, Any] = {"likelier": 2.0, "weights": [1.0, 0.6, 1.3, 0.3]}
+_FORMAT_1_LIKELIER = 2.0
+_FORMAT_1_WEIGHTS = [1.0, 0.6, 1.3, 0.3]
+
+
+class _Memory(TypedDict):
+    counts: Tables
+    centre: list[float]
+    scale: list[float]
+    likelier: float
+    weights: list[float]
 
 
 @dataclass(frozen=True)
@@ -174,7 +183,7 @@ class Restore(Detector):
         self._scale = np.where(signals.std(0) > 1e-6, signals.std(0), 1.0)
         return self._combined(signals)
 
-    def memory(self) -> dict[str, Any]:
+    def memory(self) -> _Memory:
         return {
             "counts": self._counts.state(),
             "centre": self._centre.tolist(),
@@ -183,10 +192,9 @@ class Restore(Detector):
             "weights": self._weights,
         }
 
-    def recall(self, memory: dict[str, Any]) -> None:
-        memory = _FORMAT_1 | memory
+    def recall(self, memory: _Memory) -> None:
         self._adopt(WordCounts.from_state(memory["counts"]))
-        self._likelier = memory["likelier"]
-        self._weights = memory["weights"]
+        self._likelier = memory.get("likelier", _FORMAT_1_LIKELIER)
+        self._weights = memory.get("weights", _FORMAT_1_WEIGHTS)
         self._centre = np.array(memory["centre"])
         self._scale = np.array(memory["scale"])

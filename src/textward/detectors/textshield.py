@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 
@@ -10,7 +9,7 @@ from textward.attacks import Attack, run_attack
 from textward.data import Split
 from textward.detectors.base import Detector, Finding
 from textward.detectors.importance import confidence_lost
-from textward.detectors.tuning import Tuned, passages
+from textward.detectors.tuning import Tuned, Weights, passages
 from textward.errors import TextwardError
 from textward.settings import Count, Natural, Positive, Selection
 from textward.text import Document
@@ -93,8 +92,8 @@ class TextShield(Detector):
             findings.append(Finding(score, [index for index, word in enumerate(view.words) if fold(word) not in kept]))
         return findings
 
-    def memory(self) -> dict[str, Any]:
+    def memory(self) -> Weights:
         return self._tuned.state()
 
-    def recall(self, memory: dict[str, Any]) -> None:
+    def recall(self, memory: Weights) -> None:
         self._tuned = Tuned.from_state(memory, _AUTO_CLASS, self.model)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from random import Random
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypedDict, TypeVar
 
 import torch
 from torch import nn
@@ -16,6 +16,7 @@ from textward.models.subword import Subwords
 from textward.models.tokenizer import Row, pad
 from textward.models.transformer import config_of, make_config
 from textward.progress import progress_bar
+from textward.storage import Json
 from textward.text import Document
 
 T = TypeVar("T")
@@ -30,6 +31,12 @@ def passages(document: Document, visible: int) -> list[tuple[int, int]]:
     starts = [document.start, *(document.spans[index][0] for index in range(_PASSAGE, visible, _PASSAGE))]
     end = document.spans[visible][0] if visible < len(document.words) else len(document.text)
     return list(zip(starts, [*starts[1:], end], strict=True))
+
+
+class Weights(TypedDict):
+    config: Json
+    weights: dict[str, torch.Tensor]
+    tokenizer: Json
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Tuned:
         return cls(network.to(beside.device), tokenizer)
 
     @classmethod
-    def from_state(cls, state: dict[str, Any], auto_class: str, beside: Classifier) -> Self:
+    def from_state(cls, state: Weights, auto_class: str, beside: Classifier) -> Self:
         import transformers
 
         with cls.seeded(0):
@@ -61,7 +68,7 @@ class Tuned:
         network.float().load_state_dict(state["weights"])
         return cls(network.to(beside.device).eval(), Subwords(**state["tokenizer"]))
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Weights:
         weights = {name: weight.cpu() for name, weight in self.network.state_dict().items()}
         return {"config": config_of(self.network), "weights": weights, "tokenizer": self.tokenizer.state()}
 

@@ -12,9 +12,10 @@ from textward.data import Split
 from textward.detectors import Detector
 from textward.detectors.thresholds import at_false_positive_rate
 from textward.evaluation.diagnostics import Diagnostics, diagnose, rates_at
-from textward.evaluation.figures import Estimate, Figures, Json, inline, optional
+from textward.evaluation.figures import Estimate, Figures, inline, optional
 from textward.evaluation.robustness import AttackFigures, Runs, correct, successes
 from textward.evaluation.statistics import Roc, auc, rate, roc
+from textward.storage import Json
 
 
 @dataclass(frozen=True)

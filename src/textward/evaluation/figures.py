@@ -8,8 +8,7 @@ from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from textward.settings import Component, Method
-
-Json = dict[str, Any]
+from textward.storage import Json
 
 _hints = cache(get_type_hints)
 

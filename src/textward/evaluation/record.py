@@ -12,9 +12,10 @@ from textward.data.corpus import Corpus
 from textward.errors import TextwardError, first_line
 from textward.evaluation.detection import DetectionFigures, DetectorFigures
 from textward.evaluation.examples import ExplainedResult
-from textward.evaluation.figures import Figures, Json, from_json, inline, optional
+from textward.evaluation.figures import Figures, from_json, inline, optional
 from textward.evaluation.robustness import Robustness
 from textward.evaluation.transfer import Imported, Transfer, Victim
+from textward.storage import Json
 
 FORMAT_VERSION = 2  # 1 has no `per_class`, `by_words` or `coverage`, and withholds no figure
 

@@ -11,10 +11,11 @@ from textward.attacks import AttackResult, Outcome
 from textward.attacks.results import Results
 from textward.data import Split
 from textward.evaluation import doubts
-from textward.evaluation.figures import Estimate, Figures, Json, inline, optional
+from textward.evaluation.figures import Estimate, Figures, inline, optional
 from textward.evaluation.quality import Acceptability, Similarity
 from textward.evaluation.statistics import rate
 from textward.models import Classifier
+from textward.storage import Json
 from textward.threats.threat import edit_budget
 
 Runs = Mapping[str, Results]  # on the same texts, by the attack's name

@@ -4,13 +4,15 @@ import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import torch
 
 from textward.text.privacy import MIN_TEXTS, rounded, shared_words
 from textward.text.scanner import fold
+
+Tables = dict[str, list[torch.Tensor]]  # the keys and the values of each
 
 EDGE = 0  # stands before and after a text
 _DISCOUNT = 0.75
@@ -125,7 +127,7 @@ class WordCounts:
         prior = self._by_class / self._total
         return np.log(counts / prior + len(prior)).sum(0)
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Tables:
         tables = {"words": self._words, "pairs": self._pairs, "followers": self._followers}
         return {
             name: [torch.from_numpy(table.keys.view(np.int32)), torch.from_numpy(table.values)]
@@ -133,7 +135,7 @@ class WordCounts:
         }
 
     @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
+    def from_state(cls, state: Tables) -> Self:
         return cls(
             **{name: _Table(keys.numpy().view(np.uint32), values.numpy()) for name, (keys, values) in state.items()}
         )

@@ -4,21 +4,21 @@ import pickle
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import torch
 
 from textward.errors import TextwardError, first_line
 from textward.models.coded import Coded
 from textward.models.network import Network
-from textward.models.neural import NeuralClassifier
+from textward.models.neural import Extras, NeuralClassifier
 from textward.models.recurrent import RecurrentNetwork
 from textward.models.smoothed import Smoothed
 from textward.models.subword import Subwords
 from textward.models.tokenizer import Tokenizer
 from textward.models.transformer import TransformerNetwork
 from textward.models.vocabulary import Vocabulary
-from textward.storage import replacing
+from textward.storage import Json, replacing
 
 # Format 2 lacks `truncation_side`, `reads_last_token` and last-state pooling; 1, `pooling`, `smoothing` and `codes`.
 FORMAT_VERSION = 3
@@ -35,7 +35,17 @@ _KINDS: dict[str, Callable[[Any, Any], tuple[Network, Tokenizer]]] = {
 }
 
 
-def to_state(model: NeuralClassifier) -> dict[str, Any]:
+class State(TypedDict):
+    format_version: int
+    kind: str
+    network: Json
+    weights: dict[str, torch.Tensor]
+    tokenizer: Json
+    labels: list[str]
+    extras: Extras
+
+
+def to_state(model: NeuralClassifier) -> State:
     return {
         "format_version": FORMAT_VERSION,
         "kind": model.network.kind,
@@ -47,7 +57,7 @@ def to_state(model: NeuralClassifier) -> dict[str, Any]:
     }
 
 
-def from_state(state: dict[str, Any]) -> NeuralClassifier:
+def from_state(state: State) -> NeuralClassifier:
     if state["format_version"] > FORMAT_VERSION:
         raise TextwardError(
             f"The checkpoint has format {state['format_version']}, and this textward reads up to "

@@ -9,6 +9,7 @@ import numpy as np
 
 from textward.models.classifier import View
 from textward.models.tokenizer import Row, Tokenizer
+from textward.storage import Json
 from textward.text import Document, Swaps
 from textward.text.scanner import fold, match_case
 
@@ -56,5 +57,5 @@ class Coded:
     def align(self, view: View, swaps: Swaps) -> tuple[Row, np.ndarray]:
         return self.inner.align(view, self._with(view, swaps))
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Json:
         return self.inner.state() | {"codes": self.codes}

@@ -74,7 +74,7 @@ class Helper:
             run_padded(rows, self.tokenizer.pad_id, self.model, self.device, cpu_batch_tokens(self.model), work)
         return [found[row] for row in range(len(rows))]
 
-    def _sent(self, numbers: Iterable[int]) -> torch.Tensor:
+    def _indices(self, numbers: Iterable[int]) -> torch.Tensor:
         return sent(np.fromiter(numbers, np.int64), self.device)
 
     def __call__(self, items: Sequence[Any], fast: bool) -> list[Any]:
@@ -113,7 +113,7 @@ class MaskedLM(Helper):
 
         def likeliest(row: int, logits: torch.Tensor) -> torch.Tensor:
             """Pieces x (logits, ids) x width. Float32 holds ids exactly."""
-            wanted = logits[self._sent(chain.from_iterable(pieces[row]))].float()
+            wanted = logits[self._indices(chain.from_iterable(pieces[row]))].float()
             values, ids = wanted.topk(min(_SPARE * items[row][2], wanted.shape[1]))
             return torch.stack([values, ids.float()], 1)
 
@@ -152,7 +152,7 @@ class LanguageModel(Helper):
             found = []
             for span, words in items[row][1]:
                 place = min(pieces_in(offsets[row], span), default=0)
-                ids = self._sent(unpack([pieces])[0] for pieces in self.tokenizer.encode_words(words))
+                ids = self._indices(unpack([pieces])[0] for pieces in self.tokenizer.encode_words(words))
                 values = logits[place - 1][ids].float()
                 found.append(values - values[0] if place else torch.zeros_like(values))
             return torch.cat(found)

@@ -1,9 +1,10 @@
 """What every network offers."""
 
-from typing import Any
 
 import torch
 from torch import nn
+
+from textward.storage import Json
 
 
 class Head(nn.Linear):
@@ -36,7 +37,7 @@ class Network(nn.Module):
     def forward(self, ids: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
         return self.classify(self.embed(ids), ids, lengths)
 
-    def config(self) -> dict[str, Any]:
+    def config(self) -> Json:
         """Plain data from which a checkpoint rebuilds this network."""
         raise NotImplementedError
 

@@ -161,24 +161,21 @@ class NeuralClassifier(Classifier):
         gains: dict[int, torch.Tensor] = {}
 
         def estimate(batch: list[int], ids: torch.Tensor, lengths: torch.Tensor) -> None:
-            labels = self._sent(np.array([queries[row].label for row in batch]))
+            labels = sent(np.array([queries[row].label for row in batch]), self.device)
             for row, gradient in zip(batch, gradients(self._fast, ids, lengths, labels)[0], strict=True):
                 gains[row] = self._estimate(queries[row], owners[row], gradient)
 
         self._run(rows, estimate)
         return [part.numpy() for part in fetched([gains[row] for row in range(len(queries))])]
 
-    def _sent(self, values: np.ndarray) -> torch.Tensor:
-        return sent(values, self.device)
-
     @torch.no_grad()
     def _estimate(self, query: GainQuery, owners: np.ndarray, gradient: torch.Tensor) -> torch.Tensor:
         """Gradient times (new - old embedding). A word of several pieces counts as their mean."""
         by_word = gradient.new_zeros(len(query.view.document.words) + 1, gradient.shape[1])
-        by_word.index_add_(0, self._sent(owners + 1), gradient[: len(owners)])
+        by_word.index_add_(0, sent(owners + 1, self.device), gradient[: len(owners)])
         if query.options is None:
             pieces = np.bincount(owners + 1, minlength=len(by_word)).clip(min=1)
-            return (by_word.abs().sum(1) / self._sent(pieces))[1:]
+            return (by_word.abs().sum(1) / sent(pieces, self.device))[1:]
         view = query.view
         if view.shifts is None or view.shifts[0] is not query.options:
             view.shifts = (query.options, *self._shifts(view, query.options))
@@ -186,7 +183,7 @@ class NeuralClassifier(Classifier):
         return torch.linalg.vecdot(by_word.index_select(0, indices + 1), shifts)
 
     def _shifts(self, view: View, options: Sequence[Swap]) -> tuple[torch.Tensor, torch.Tensor]:
-        indices = self._sent(np.array([index for index, _ in options]))
+        indices = sent(np.array([index for index, _ in options]), self.device)
         new = self._vectors([word for _, word in options])
         return indices, new.sub_(self._vectors(view.words).index_select(0, indices))
 

@@ -15,7 +15,7 @@ from textward.models.neural import NeuralClassifier
 from textward.models.subword import Subwords
 from textward.models.tokenizer import pack, pad
 from textward.models.transformer import READS_LAST_TOKEN, TransformerNetwork, make_config
-from textward.storage import replacing, write_json, write_text
+from textward.storage import Json, replacing, write_json, write_text
 
 _CLASSIFIER = "AutoModelForSequenceClassification"
 _USUAL_WINDOW = 512
@@ -37,7 +37,7 @@ def _quiet() -> Iterator[None]:
         logging.set_verbosity(level)
 
 
-def _from_pretrained(name: str, auto_class: str, labels: Sequence[str] | None) -> tuple[Any, Any, dict[str, Any]]:
+def _from_pretrained(name: str, auto_class: str, labels: Sequence[str] | None) -> tuple[Any, Any, dict[str, list[str]]]:
     import transformers
     from transformers import AutoTokenizer, PretrainedConfig
 
@@ -180,7 +180,7 @@ def export(model: NeuralClassifier, folder: Path) -> None:
             write_json(scratch / "config.json", saved | {"pad_token_id": None})
         write_text(scratch / "tokenizer.json", tokenizer.definition)
         # This class name is the one that transformers 4 and 5 both know.
-        settings: dict[str, Any] = {
+        settings: Json = {
             "tokenizer_class": "PreTrainedTokenizerFast",
             "model_input_names": ["input_ids", "attention_mask"],
         }

@@ -1,12 +1,13 @@
 """The LSTM and BiLSTM networks."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import torch
 from torch import nn
 
 from textward.models.network import Head, Network
 from textward.models.vocabulary import PAD, UNKNOWN
+from textward.storage import Json
 
 Pooling = Literal["max", "sum", "last"]
 EMBEDDING_SCALE = 0.1
@@ -65,7 +66,7 @@ class RecurrentNetwork(Network):
         pooling: Pooling = "max",
     ) -> None:
         super().__init__()
-        self._config: dict[str, Any] = {
+        self._config: Json = {
             "vocabulary_size": vocabulary_size,
             "classes": classes,
             "embedding_size": embedding_size,
@@ -88,7 +89,7 @@ class RecurrentNetwork(Network):
     def embedding(self) -> nn.Embedding:
         return self.words
 
-    def config(self) -> dict[str, Any]:
+    def config(self) -> Json:
         return dict(self._config)
 
     def add_words(self, count: int) -> None:

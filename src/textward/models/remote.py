@@ -15,7 +15,7 @@ from urllib3 import Retry
 from textward.errors import TextwardError, first_line
 from textward.models.function import FunctionClassifier
 from textward.settings import Count, Natural, Positive
-from textward.storage import digest
+from textward.storage import Json, digest
 
 _LONGEST_WAIT = 300  # seconds
 _ALL_CLASSES = 1000
@@ -55,7 +55,7 @@ class Http:
     retries: Natural = 5
     wake_timeout: Natural = 900
     token_env: str = "TEXTWARD_API_TOKEN"
-    parameters: dict[str, Any] | None = None
+    parameters: Json | None = None
 
 
 class _Retry(Retry):
@@ -121,7 +121,7 @@ class RemoteClassifier(FunctionClassifier):
         detail = detail.replace(self._token, "[token]") if self._token else detail  # servers echo bad tokens
         return f"{self.url} {problem} ({' '.join(detail.split())[:200]}). {mend}"
 
-    def _body(self, texts: list[str], top_k: int) -> dict[str, Any]:
+    def _body(self, texts: list[str], top_k: int) -> Json:
         texts = [text or " " for text in texts]  # some servers refuse an empty text
         inputs: Any = [[text] for text in texts] if self._dialect.nested else texts
         if self.http.batch_size == 1:  # some servers take only a single string
@@ -132,7 +132,7 @@ class RemoteClassifier(FunctionClassifier):
         parameters.setdefault("truncation", True)
         return {"inputs": inputs, "parameters": parameters, "truncate": bool(parameters["truncation"])}
 
-    def _send(self, body: dict[str, Any]) -> requests.Response:
+    def _send(self, body: Json) -> requests.Response:
         try:
             return self._session.post(
                 self.url, json=body, auth=self._authorise, timeout=self.http.timeout, allow_redirects=False
@@ -142,7 +142,7 @@ class RemoteClassifier(FunctionClassifier):
             mend = "Check the URL, or raise http.timeout or http.retries."
             raise TextwardError(self._message("did not answer", cause, mend)) from None
 
-    def _send_once_awake(self, body: dict[str, Any]) -> requests.Response:
+    def _send_once_awake(self, body: Json) -> requests.Response:
         reply = self._send(body)
         patience = self.http.wake_timeout
         if reply.status_code == _WAKING and patience:

@@ -1,11 +1,10 @@
 """DNE's network: an ensemble over mixtures of each token's embedding with its synonyms'."""
 
-from typing import Any
-
 import torch
 from torch import nn
 
 from textward.models.network import Network
+from textward.storage import Json
 
 _DRAWS = 251  # for each member. Tokens share them, by their ids, to keep checkpoints small.
 _SHARPNESS = 3  # of the vote
@@ -42,7 +41,7 @@ class Smoothed(Network):
     def embedding(self) -> nn.Embedding:
         return self.inner.embedding
 
-    def config(self) -> dict[str, Any]:
+    def config(self) -> Json:
         return self.inner.config() | {"smoothing": self._shape}
 
     def mixed(self, ids: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:

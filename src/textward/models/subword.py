@@ -10,6 +10,7 @@ import tokenizers
 
 from textward.models.classifier import View
 from textward.models.tokenizer import Row, pack
+from textward.storage import Json
 from textward.text import Document, Swaps
 
 
@@ -86,7 +87,7 @@ class Subwords:
         words = np.searchsorted(starts, last, side="right") - 1
         return pack(encoding.ids), np.where((words >= 0) & (last < ends[words]), words, -1)
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Json:
         return {
             "definition": self.definition,
             "special": self.special,

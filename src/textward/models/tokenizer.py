@@ -2,13 +2,14 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import torch
 
 from textward.models.classifier import View
 from textward.models.devices import sent
+from textward.storage import Json
 from textward.text import Swaps
 
 # A text's ids as native 32-bit integers. Bytes splice, hash and compare without a Python loop.
@@ -33,7 +34,7 @@ class Tokenizer(Protocol):
     def encode_words(self, words: Sequence[str]) -> list[Row]:
         """The ids of each word as it would stand inside a text: at least one."""
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Json:
         """Plain data from which a checkpoint rebuilds this tokenizer."""
 
 

@@ -9,6 +9,7 @@ from torch import nn
 
 from textward.errors import TextwardError
 from textward.models.network import Head, Network
+from textward.storage import Json
 
 # In a config: the model had no padding id of its own, so a text that ends in ours is still read to its end.
 READS_LAST_TOKEN = "reads_last_token"
@@ -44,7 +45,7 @@ def _inert(settings: Any) -> Any:
     }
 
 
-def make_config(settings: dict[str, Any]) -> Any:
+def make_config(settings: Json) -> Any:
     """The config of an architecture that is built into `transformers`."""
     from transformers import CONFIG_MAPPING
 
@@ -57,7 +58,7 @@ def make_config(settings: dict[str, Any]) -> Any:
     return CONFIG_MAPPING[kind].from_dict(_inert(settings))
 
 
-def config_of(transformer: Any) -> dict[str, Any]:
+def config_of(transformer: Any) -> Json:
     """Plain data for `make_config`."""
     settings = json.loads(transformer.config.to_json_string(use_diff=False))
     return {key: value for key, value in _inert(settings).items() if key != "transformers_version"}
@@ -81,14 +82,14 @@ class TransformerNetwork(Network):
                 part.__class__ = Head if part.out_features == transformer.config.num_labels else FastLinear
 
     @classmethod
-    def from_config(cls, settings: dict[str, Any]) -> "TransformerNetwork":
+    def from_config(cls, settings: Json) -> "TransformerNetwork":
         from transformers import AutoModelForSequenceClassification
 
         return cls(
             AutoModelForSequenceClassification.from_config(make_config(settings), trust_remote_code=False).float()
         )
 
-    def config(self) -> dict[str, Any]:
+    def config(self) -> Json:
         return config_of(self.transformer)
 
     @property

@@ -10,6 +10,7 @@ import numpy as np
 
 from textward.models.classifier import View
 from textward.models.tokenizer import ID_BYTES, Row, pack, row_lengths
+from textward.storage import Json
 from textward.text import Document, Swaps
 from textward.text.privacy import shared_counts
 from textward.text.scanner import fold, tokens
@@ -84,5 +85,5 @@ class Vocabulary:
         widths[[places[index] for index, _ in swaps]] = row_lengths([self._encode_word(new) for _, new in swaps])
         return self.encode_variants(view, [swaps])[0], owners.repeat(widths)[: self.max_length]
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Json:
         return {"words": self.words, "max_length": self.max_length}

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from textward.evaluation.figures import Json
 from textward.evaluation.record import Record
 from textward.evaluation.statistics import paired_p_value
 from textward.reports.plots import Records
 from textward.reports.table import Table, estimate, number, p_value
 from textward.reports.verdict import best_detector, main_transfer
+from textward.storage import Json
 
 
 def flatten(values: Mapping[str, Any], joiner: str, prefix: str = "") -> Json:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from textward.evaluation.detection import DetectionFigures, DetectorFigures
-from textward.evaluation.figures import Json
 from textward.evaluation.record import DataSummary, Progress, Record, steps_done
 from textward.evaluation.robustness import AttackFigures, ClassFigures, Robustness
 from textward.evaluation.transfer import Imported, Transfer, Victim
 from textward.reports.table import Table, estimate, number, p_value
+from textward.storage import Json
 
 _TRAINING_ROWS = 10
 

@@ -14,7 +14,6 @@ from textward.data.columns import NoLabels
 from textward.data.corpus import Corpus
 from textward.data.sources import CARVED, SPLIT_SETTINGS, SPLITS, preset
 from textward.errors import TextwardError
-from textward.evaluation.figures import Json
 from textward.evaluation.robustness import correct
 from textward.evaluation.statistics import rate
 from textward.models import Classifier
@@ -22,6 +21,7 @@ from textward.models.devices import resolve_device
 from textward.runs.keys import incidental
 from textward.runs.spec import JobSpec, choices, group
 from textward.settings import Component, Count, import_class
+from textward.storage import Json
 
 DATA_SUPPLIED = ("seed", "extra", "perturbation", "fresh", "loaded")
 _TO_CHECK_ORDER = 200  # texts

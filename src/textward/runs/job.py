@@ -10,14 +10,14 @@ from typing import Any, Generic, TypeVar
 import yaml
 
 from textward import ranks
-from textward.evaluation.figures import Json, as_json
+from textward.evaluation.figures import as_json
 from textward.evaluation.record import Record, read_record
 from textward.reports.page import write_report
 from textward.runs.distributed import on_ranks
 from textward.runs.folder import claimed, folder_for
 from textward.runs.spec import JobSpec
 from textward.runs.weights_and_biases import WandbRun, under_agent
-from textward.storage import write_json, write_text
+from textward.storage import Json, write_json, write_text
 
 S = TypeVar("S", bound=JobSpec)
 

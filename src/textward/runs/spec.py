@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from textward.errors import TextwardError, unknown
-from textward.evaluation.figures import Json
 from textward.runs.keys import content_key, incidental, keyed_fields
 from textward.settings import Component, Natural, import_class
+from textward.storage import Json
 
 T = TypeVar("T")
 

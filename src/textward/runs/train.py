@@ -14,7 +14,7 @@ from textward.data import Split
 from textward.defenses import Defense, Pool
 from textward.detectors import stored
 from textward.errors import TextwardError
-from textward.evaluation.figures import Json, as_json
+from textward.evaluation.figures import as_json
 from textward.evaluation.record import PoolFigures, Progress, Record, Trained
 from textward.models import Classifier, checkpoint
 from textward.runs import cache
@@ -26,6 +26,7 @@ from textward.runs.spec import Request, component, derived, group
 from textward.runs.training import Training, trainer_settings
 from textward.runs.weights_and_biases import WandbRun
 from textward.settings import Component, Count
+from textward.storage import Json
 
 _CALLBACK_SUPPLIED = ("seed", "victim", "model", "texts", "labels")
 

@@ -22,7 +22,6 @@ from textward.data import Split
 from textward.data.corpus import Corpus
 from textward.defenses import Defense
 from textward.errors import TextwardError, first_line
-from textward.evaluation.figures import Json
 from textward.models import checkpoint
 from textward.models.devices import has_bfloat16, require_supported, resolve_device
 from textward.progress import refresh_seconds
@@ -32,6 +31,7 @@ from textward.runs.distributed import started_outside
 from textward.runs.history import History, Listener
 from textward.runs.keys import incidental
 from textward.settings import Component
+from textward.storage import Json
 
 _SET_HERE = ("logger", "callbacks", "enable_checkpointing", "default_root_dir")
 
@@ -52,7 +52,9 @@ class _Bar(TQDMProgressBar):
         bar.disable = True
         return bar
 
-    def get_metrics(self, trainer: Trainer, pl_module: LightningModule) -> dict[str, Any]:
+    def get_metrics(
+        self, trainer: Trainer, pl_module: LightningModule
+    ) -> dict[str, int | str | float | dict[str, float]]:
         return dict(trainer.progress_bar_metrics)
 
 

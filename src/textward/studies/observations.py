@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from textward.evaluation.figures import Json
 from textward.evaluation.record import Progress
+from textward.storage import Json
 
 EPOCHS = "epochs"  # the option that tells apart the measurements of one training
 ABSENT = "-"

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from textward.data.spreadsheets import csv_text
-from textward.evaluation.figures import Json, as_json
+from textward.evaluation.figures import as_json
 from textward.reports.page import write_page
 from textward.reports.table import Table
 from textward.reports.terminal import print_tables
@@ -17,7 +17,7 @@ from textward.runs.cache import require_writable
 from textward.runs.folder import claimed, folder_for, outputs
 from textward.runs.spec import JobSpec, Spec
 from textward.settings import Count
-from textward.storage import digest, write_json, write_text
+from textward.storage import Json, digest, write_json, write_text
 from textward.studies import formats
 from textward.studies.cells import Cell, Finished, Options
 from textward.studies.charts import Chart

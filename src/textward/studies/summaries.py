@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from textward.evaluation.figures import Json
 from textward.evaluation.statistics import rank_correlation
 from textward.reports.table import Table, number
+from textward.storage import Json
 from textward.studies.observations import (
     ABSENT,
     EPOCHS,
