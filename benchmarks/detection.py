@@ -38,7 +38,10 @@ def main() -> None:
     options = parser.parse_args()
     keep_freed_memory()
     model, splits = textward.load(options.checkpoint), TextDataModule.named(options.data).corpus.splits
-    sample, clean = splits["test"].sample(options.samples, 0), attacked_and_clean(splits["test"], options.clean, 0)[1]
+    sample, clean = (
+        splits["test"].sample(options.samples, 0),
+        attacked_and_clean(splits["test"].sample(None, 0), options.clean)[1],
+    )
 
     cells = {}
     for family in options.families:

@@ -117,7 +117,8 @@ class AttackCallback(Callback):
         return self._attack or quickest_attack(model)()
 
     def measure(self, model: Classifier, validation: Split) -> Metrics:
-        sample, clean = attacked_and_clean(validation, self.samples, self.seed)
+        shuffled = validation.sample(None, self.seed)
+        sample, clean = attacked_and_clean(shuffled, self.samples)
         attack = self._attack_for(model)
         results = run_attack(model, attack, sample, seed=self.seed)
         log_proba = model.predict_log_proba(sample.texts)
@@ -132,7 +133,7 @@ class AttackCallback(Callback):
             self._transfer = successes(run_attack(self.victim, self._attack_for(self.victim), sample, seed=self.seed))
         if self._transfer:
             metrics["val/transfer_accuracy"] = float(correct(model, self._transfer).mean())
-        return metrics | self.more_metrics(model, results, clean, left_over(validation, self.samples, self.seed))
+        return metrics | self.more_metrics(model, results, clean, left_over(shuffled, self.samples))
 
     def more_metrics(self, model: Classifier, results: list[AttackResult], clean: Split, spare: Split) -> Metrics:
         """For subclasses: figures from the attack's results, as many other clean texts, and the rest."""

@@ -1,2 +1,2 @@
-# If a setting that it fixes is given, this becomes `cascade`.
-name: standard
+# standard, typos and disguise, and for a filter padding too.
+name: default

@@ -1,2 +1,1 @@
-name: guided
-candidates: typos
+name: typos

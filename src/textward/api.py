@@ -38,16 +38,28 @@ def _is_hub_name(source: str | Path) -> bool:
     )
 
 
-def load(source: str | Path, device: str = "auto") -> NeuralClassifier:
+def load(
+    source: str | Path, device: str = "auto", positive: str | None = None, threshold: float | None = None
+) -> NeuralClassifier:
     """A model from a checkpoint, a run's folder, or a Hugging Face name or folder.
 
-    `auto` takes a CUDA GPU if there is one.
+    `auto` takes a CUDA GPU if there is one. With `positive`, the model is a filter that raises that class from a score
+    of `threshold` (0.5) up. A checkpoint keeps both, unless you give others.
     """
     path = Path(source).expanduser()
     if any((path / name).is_file() for name in ("config.json", "adapter_config.json")) or _is_hub_name(source):
         model = pretrained.load_pretrained(str(path) if path.exists() else str(source))
     else:
         model = checkpoint.load(path / "model.ckpt" if path.is_dir() else path)
+    if model.filter and positive in (None, model.filter.positive):
+        positive = model.filter.positive
+        threshold = model.filter.threshold if threshold is None else threshold
+    if model.network.independent and positive is None:
+        raise TextwardError(
+            f"{source} is a multi-label model, with a score for each of {', '.join(model.scored)}. Say which one "
+            f"matters, as in positive={model.scored[0]}."
+        )
+    model = model.with_filter(positive, threshold)
     device = resolve_device(device)
     try:
         model.network.to(device).eval()
@@ -56,19 +68,29 @@ def load(source: str | Path, device: str = "auto") -> NeuralClassifier:
     return model
 
 
-def from_callable(fn: Callable[[list[str]], Any], labels: Sequence[str], batch_size: int = 64) -> Classifier:
-    """A black-box model. `fn` maps a list of texts to probabilities, texts x classes, in the order of `labels`."""
-    return FunctionClassifier(fn, labels, batch_size)
+def from_callable(
+    fn: Callable[[list[str]], Any],
+    labels: Sequence[str] = (),
+    batch_size: int = 64,
+    positive: str | None = None,
+    threshold: float | None = None,
+) -> Classifier:
+    """A black-box model. `fn` maps a list of texts to probabilities, texts x classes, in the order of `labels`.
+
+    With `positive` it is a filter, as for `load`. Then `fn` may give a sigmoid for each label, or one score a text.
+    """
+    return FunctionClassifier(fn, labels, batch_size, positive, threshold)
 
 
-def from_url(url: str, **settings: Any) -> Classifier:
+def from_url(url: str, positive: str | None = None, threshold: float | None = None, **settings: Any) -> Classifier:
     """A black-box model behind an endpoint that speaks Hugging Face's text-classification format.
 
-    `settings` are `batch_size`, `timeout`, `retries`, `wake_timeout`, `token_env` and `parameters`.
+    `settings` are `batch_size`, `timeout`, `retries`, `wake_timeout`, `token_env` and `parameters`. With `positive` it
+    is a filter, as for `load`.
     """
     from textward.models.remote import Http, RemoteClassifier
 
-    return RemoteClassifier(url, Component.of(Http, settings, "http.").make())
+    return RemoteClassifier(url, Component.of(Http, settings, "http.").make(), positive, threshold)
 
 
 def export(model: NeuralClassifier, folder: str | Path) -> None:

@@ -41,7 +41,7 @@ def test_the_logged_figures_are_those_of_the_current_model(model, tmp_path):
     )
 
     last, current = history.rows[-1], module.classifier
-    attacked, clean = attacked_and_clean(data.corpus.splits["validation"], 100, 0)
+    attacked, clean = attacked_and_clean(data.corpus.splits["validation"].sample(None, 0), 100)
     results = textward.attack(current, attacked.texts, attacked.labels, "guided")
     won = [result.text for result in results if result.succeeded]
     assert last["attack/guided/success_rate"] == pytest.approx(

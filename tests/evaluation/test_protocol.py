@@ -49,7 +49,7 @@ def test_random_outputs_and_masked_gradients_are_flagged():
 
 @pytest.mark.parametrize("size", [10, 5000])
 def test_detection_uses_other_clean_texts(mr, size):
-    attacked, clean = attacked_and_clean(mr["test"], size, 0)
+    attacked, clean = attacked_and_clean(mr["test"].sample(None, 0), size)
     assert len(attacked) == len(clean) == min(size, 533)
     assert not set(attacked.texts) & set(clean.texts)
     assert attacked == mr["test"].sample(len(attacked), 0)

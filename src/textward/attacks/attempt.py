@@ -38,13 +38,13 @@ def attempt(
             referee = Referee(stage, count, goal, seed, evasion, caution)
             result = replace(result, covered_words=max(result.covered_words or 0, len(referee.covered)))
             target = yield from referee.target()
-            if not target.candidates:
+            if not (target.candidates or stage.edits_spans):
                 continue
             result = replace(result, outcome=Outcome.FAILURE)
             solution = yield from referee.run(target)
             if solution:
-                swaps, final = solution
-                result = succeeded(result, goal, view.document.edits(swaps), final)
+                changes, final = solution
+                result = succeeded(result, goal, view.document.in_order(changes), final)
                 result = replace(result, stage=None if stage is attack else stage.name)
                 break
     except OutOfBudget:

@@ -42,6 +42,7 @@ class Attack(Method):
     folders = ("textward.attacks", "textward.attacks.recipes")
     needs_gradients: ClassVar[bool] = False
     lazy: ClassVar[bool] = False  # whether the search asks for a word's candidates only when it needs them
+    edits_spans: ClassVar[bool] = False  # whether it may also insert text, or rewrite any span
 
     max_rate: PositiveShare | None = 0.25
     target_score: PositiveShare | None = None
@@ -53,6 +54,13 @@ class Attack(Method):
     constraints: Literal["recipe", "strict"] = "recipe"
     encoder: str = ENCODER
     masked_lm: str = MASKED_LM
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.edits_spans and (self.candidates or self.constraints != "recipe"):
+            raise TextwardError(
+                f"The {self.name} attack does more than swap words, so it takes no candidates or constraints."
+            )
 
     def search(self, target: Target) -> Search:
         raise NotImplementedError
@@ -81,6 +89,10 @@ class Attack(Method):
     @property
     def lexicon_name(self) -> str:
         return self.threat.name
+
+    @property
+    def threat_sentence(self) -> str:
+        return self.threat.sentence
 
     def identity(self) -> Json:
         """The settings, and the contents of the lexicon that they lead to."""

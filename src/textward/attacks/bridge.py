@@ -39,6 +39,10 @@ class TextAttack(Attack):
     def lexicon_name(self) -> str:
         return f"that of TextAttack's {self.recipe}"
 
+    @property
+    def threat_sentence(self) -> str:
+        return f"An attacker may do what TextAttack's {self.recipe} does."
+
     def run_alone(self, model: Classifier, examples: Mapping[int, Example], seed: int) -> Iterator[AttackResult]:
         from textward.attacks.peer.running import run_recipe
 

@@ -28,8 +28,12 @@ class Cascade(Attack):
     def lexicon_name(self) -> str:
         return " + ".join(dict.fromkeys(part.lexicon_name for part in self.parts))
 
+    @property
+    def threat_sentence(self) -> str:
+        return " ".join(dict.fromkeys(part.threat_sentence for part in self.parts))
+
     def stages(self, model: Classifier) -> Sequence[Attack]:
-        return [part for part in self.parts if part.suits(model)]
+        return [stage for part in self.parts if part.suits(model) for stage in part.stages(model)]
 
     def suits(self, model: Classifier) -> bool:
         return bool(self.stages(model))

@@ -21,8 +21,11 @@ class Goal:
     @property
     def score(self) -> float:
         """About where the score meets the goal."""
-        ceiling = min(0.5, self.ceiling or 0.5)
-        return float(np.log((1 - ceiling) / ceiling))
+        if self.ceiling is None or self.ceiling == 1:
+            return 0.0
+        own = min(self.label, 1)  # the label's place, were there only two classes
+        at_ceiling = np.log([[self.ceiling if place == own else 1 - self.ceiling for place in (0, 1)]])
+        return max(0.0, -float(self.decision.margin(at_ceiling, own)[0]))
 
     @property
     def pivot(self) -> tuple[int, int]:

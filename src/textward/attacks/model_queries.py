@@ -8,7 +8,7 @@ import numpy as np
 
 from textward.models import Classifier, View
 from textward.models.classifier import GainQuery
-from textward.text import Swaps
+from textward.text import Changes, apply_edits
 from textward.threats.context import Ask
 
 T = TypeVar("T")
@@ -52,12 +52,22 @@ class QueryCount:
             raise OutOfBudget
         self.queries += queries
 
-    def log_proba(self, variants: Sequence[Swaps]) -> Querying[np.ndarray]:
+    def text(self, changes: Changes) -> str:
+        document = self.view.document
+        return apply_edits(document.text, document.in_order(changes))
+
+    def _encode(self, variants: Sequence[Any], edits_spans: bool) -> Sequence[Hashable]:
+        """Swaps alone can be spliced into the model's ids, which is faster."""
+        if edits_spans:
+            return self.model.encode(list(map(self.text, variants)))
+        return self.model.encode_variants(self.view, variants)
+
+    def log_proba(self, variants: Sequence[Changes], edits_spans: bool) -> Querying[np.ndarray]:
         """In slices, and remembered by hash, or a long text's variants would take its length squared in memory."""
         keys: list[int] = []
         step = max(16, _WORDS_IN_A_QUERY // max(1, self.view.visible))
         for start in range(0, len(variants), step):
-            inputs = self.model.encode_variants(self.view, variants[start : start + step])
+            inputs = self._encode(variants[start : start + step], edits_spans)
             hashes = list(map(hash, inputs))
             keys += hashes
             if new := {key: item for key, item in zip(hashes, inputs, strict=True) if key not in self.known}:
@@ -72,9 +82,9 @@ class QueryCount:
         [log_proba] = yield ScoreQuery(self.model.encode([text]), fast=False)
         return log_proba
 
-    def suspicion(self, variants: Sequence[Swaps]) -> Querying[np.ndarray]:
+    def suspicion(self, variants: Sequence[Changes]) -> Querying[np.ndarray]:
         """The detector's scores, which count as no queries."""
-        texts = [self.view.document.apply(swaps) for swaps in variants]
+        texts = list(map(self.text, variants))
         if new := [text for text in dict.fromkeys(texts) if text not in self.known_suspicion]:
             scores = yield DetectorQuery(new)
             self.known_suspicion.update(zip(new, scores, strict=True))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from textward.text import Swap, Swaps
+from textward.text import Changes, Document, Swap, Swaps
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,14 @@ class Target:
     goal_score: float  # about where the score meets the goal
     unknown_token: str
     rng: Random
+    document: Document  # its `edit` makes the changes that an attack with `edits_spans` may mix with swaps
 
 
 @dataclass(frozen=True)
 class Scores:
     """Asks how near the goal each variant of the text is, whatever the constraints. The reply is an `Answer`."""
 
-    variants: Sequence[Swaps]
+    variants: Sequence[Changes]
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Best:
     A variant's newest swap comes last. With `closest`, of several that reach the goal, the one nearest in meaning wins.
     """
 
-    variants: Sequence[Swaps]
+    variants: Sequence[Changes]
     above: float = -np.inf
     closest: bool = False
 
@@ -51,7 +52,7 @@ class Best:
 @dataclass(frozen=True)
 class Choice:
     place: int  # among the variants
-    swaps: Swaps
+    swaps: Any  # that variant
     score: float
     met: bool
 
@@ -79,7 +80,7 @@ class Offers:
 class Claim:
     """Offers a solution. The runner checks it in float32, and resumes the search only if it does not hold."""
 
-    swaps: Swaps
+    swaps: Changes
 
 
 # A search that returns has failed.

@@ -14,7 +14,8 @@ from textward.attacks.model_queries import QueryCount, Querying
 from textward.attacks.queries import Answer, Best, Choice, Claim, Gains, Offers, Scores, Target
 from textward.attacks.ties import TOLERANCE, best, ranking
 from textward.models.classifier import GainQuery
-from textward.text import Swaps, text_random
+from textward.text import Changes, Swaps, text_random
+from textward.text.document import swaps_among
 from textward.threats.constraints import Similar, allowed
 from textward.threats.context import Asking, Context
 
@@ -58,7 +59,9 @@ class Referee:
             self.offered = dict(candidates)
         rng = text_random(self.view.document.text, "attack", self.seed)
         max_edits = self.threat.max_edits(len(words))
-        return Target(words, candidates, max_edits, self.goal.score, self.count.model.unknown_token, rng)
+        return Target(
+            words, candidates, max_edits, self.goal.score, self.count.model.unknown_token, rng, self.view.document
+        )
 
     def _check_limit(self) -> None:
         """Before any candidate is fetched, so that it holds for a lazy attack too."""
@@ -91,7 +94,7 @@ class Referee:
                 found[index] = list(dict.fromkeys([*found[index], *words])) if found[index] else words
         return found
 
-    def run(self, target: Target) -> Querying[tuple[Swaps, np.ndarray] | None]:
+    def run(self, target: Target) -> Querying[tuple[Changes, np.ndarray] | None]:
         """A verified solution and its log-probabilities, or None if the search fails."""
         search = self.attack.search(target)
         reply = None
@@ -126,14 +129,18 @@ class Referee:
                 return (yield from self._verify(swaps, target))
         raise SearchError(f"the search yielded {query!r:.60}, which is not a query")
 
-    def _scores(self, variants: Sequence[Swaps]) -> Querying[Answer]:
-        log_proba = yield from self.count.log_proba(variants)
+    def _swaps(self, variants: Sequence[Any]) -> Sequence[Swaps]:
+        """What constraints judge."""
+        return list(map(swaps_among, variants)) if self.attack.edits_spans else variants
+
+    def _scores(self, variants: Sequence[Changes]) -> Querying[Answer]:
+        log_proba = yield from self.count.log_proba(variants, self.attack.edits_spans)
         return self.goal.judge(log_proba)
 
     def _best(self, query: Best) -> Querying[Choice | None]:
         """Whichever costs less goes first, the model or the constraints. The choice is the same."""
         model_first = self.count.model.cheap and bool(self.constraints) and not self.evasion
-        places = yield from allowed([] if model_first else self.constraints, self.context, query.variants)
+        places = yield from allowed([] if model_first else self.constraints, self.context, self._swaps(query.variants))
         if not places:
             return None
         variants = [query.variants[place] for place in places]
@@ -142,18 +149,18 @@ class Referee:
             answer = yield from self._with_suspicion(self.evasion, variants, answer)
         scores = np.where(answer.scores > query.above + TOLERANCE, answer.scores, -np.inf)
         if model_first:
-            scores = yield from self._checked(variants, scores, answer.met & query.closest)
+            scores = yield from self._checked(self._swaps(variants), scores, answer.met & query.closest)
         choice = best(scores)
         if scores[choice] == -np.inf:
             return None
         similar = next((found for found in self.constraints if isinstance(found, Similar)), None)
         if query.closest and answer.met[choice] and similar:
             winners = [row for row in ranking(answer.scores) if answer.met[row] and scores[row] > -np.inf]
-            cosines = yield from similar.cosines(self.context, [variants[row] for row in winners])
+            cosines = yield from similar.cosines(self.context, self._swaps([variants[row] for row in winners]))
             choice = winners[best(cosines)]
         return Choice(places[choice], variants[choice], answer.scores[choice], answer.met[choice])
 
-    def _with_suspicion(self, evasion: Evasion, variants: Sequence[Swaps], answer: Answer) -> Querying[Answer]:
+    def _with_suspicion(self, evasion: Evasion, variants: Sequence[Changes], answer: Answer) -> Querying[Answer]:
         """`answer` with the detector's score added. That may be much slower than the model, so only the best get it."""
         rows = ranking(answer.scores)[:_SHOWN_TO_DETECTOR]
         needed = [row for row in rows if self.caution or answer.met[row]]
@@ -180,9 +187,22 @@ class Referee:
             stop += 1 + stop // 2
         return checked
 
-    def _verify(self, swaps: Swaps, target: Target) -> Querying[np.ndarray | None]:
-        if len(swaps) > target.max_edits or len(dict(swaps)) < len(swaps):
-            raise SearchError(f"the search may change {target.max_edits} words, once each, and claimed {swaps}")
+    def _check_spans(self, changes: Changes) -> None:
+        if not self.attack.edits_spans:
+            raise SearchError("the search claimed an edit of a span, for which its class needs edits_spans = True")
+        text = self.view.document.text
+        kept_from = 0
+        for edit in self.view.document.in_order(changes):
+            if not kept_from <= edit.start <= edit.end <= len(text) or text[edit.start : edit.end] != edit.old:
+                raise SearchError(f"the search claimed {edit}, which overlaps another or does not fit the text")
+            kept_from = edit.end
+
+    def _verify(self, changes: Changes, target: Target) -> Querying[np.ndarray | None]:
+        swaps = swaps_among(changes)
+        if len(changes) > target.max_edits or len(dict(swaps)) < len(swaps):
+            raise SearchError(f"the search may change {target.max_edits} words, once each, and claimed {changes}")
+        if len(swaps) < len(changes):
+            self._check_spans(changes)
         for index, word in swaps:
             if word not in self.offered.get(index, ()):
                 raise SearchError(f"the search claimed {word!r}, which is not a candidate for word {index}")
@@ -190,8 +210,8 @@ class Referee:
         if not passed:
             return None
         if self.evasion:
-            [suspicion] = yield from self.count.suspicion([swaps])
+            [suspicion] = yield from self.count.suspicion([changes])
             if suspicion > self.evasion.threshold:
                 return None
-        final = yield from self.count.verdict(self.view.document.apply(swaps))
+        final = yield from self.count.verdict(self.count.text(changes))
         return final if self.goal.judge(final[None]).met[0] else None

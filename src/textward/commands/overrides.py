@@ -23,6 +23,7 @@ Options = Mapping[str, str]  # as typed
 # These are text, whatever they look like: `output_dir=007` is not the number 7.
 _PATHS = {"output_dir", "cache_dir", "checkpoint", "victim", "control", "vectors", "train", "validation", "test"}
 _PATHS |= {"path", "lexicon", "adversarial", "log", "input", "corpus", "base", "output", "encoder", "masked_lm"}
+_PATHS |= {"positive", "alphabet"}
 _SEVERAL = {"attack", "detector"}
 
 
@@ -106,4 +107,4 @@ def compose(verb: str, options: Options, several: bool = True, config_dir: str |
         own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
         settings: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
     chosen = dict(config.hydra.runtime.choices)
-    return Request(expand(settings, chosen), chosen, several)
+    return Request(expand(settings), chosen, several)

@@ -1,4 +1,4 @@
-"""Options that stand for settings of a job's attacks: `lexicon.path` and `constraints`."""
+"""Options that stand for settings of a job's attacks: `lexicon.path`, `constraints` and `attack=default`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,19 +9,29 @@ from textward.storage import Json
 
 # Where a job may name an attack, besides `attack` itself.
 _ELSEWHERE = (("defense", "attack"), ("callbacks", "attack"))
+# These ask about one threat, so the default's other families are left out.
+_OF_WORD_SWAPS = {"attacks", "candidates", "constraints", "lexicon"}
 
 
 def _with(selection: Any, **settings: Any) -> Json:
     return settings | (dict(selection) if isinstance(selection, Mapping) else {"name": selection})
 
 
-def expand(config: Json, choices: Mapping[str, str]) -> Json:
+def _default_attacks(settings: Json) -> Json:
+    """`standard` fixes its settings, so a user who changes one gets the same stages as `cascade`."""
+    synonyms = "cascade" if settings.keys() - {"name", *FREE} else "standard"
+    if settings.keys() & _OF_WORD_SWAPS:
+        return settings | {"name": synonyms}
+    return settings | {"name": [synonyms, "typos", "disguise", "padding"], "filters_only": True}
+
+
+def expand(config: Json) -> Json:
     if "attack" not in config:
         return config
     config = dict(config)
     if "constraints" in config:
         config["attack"] = _with(config["attack"], constraints=config.pop("constraints"))
-    default = choices.get("attack") == "default" and config["attack"].get("name") == "standard"
+    default = config["attack"].get("name") == "default"
     if "lexicon" in config:
         lexicon = config.pop("lexicon")
         if not isinstance(lexicon, Mapping) or list(lexicon) != ["path"]:
@@ -31,7 +41,6 @@ def expand(config: Json, choices: Mapping[str, str]) -> Json:
             config[group] = config[group] | {key: _with(config[group][key], lexicon=lexicon["path"])}
         if not (default and named):
             config["attack"] = _with(config["attack"], lexicon=lexicon["path"])
-    # The default is `standard`, which fixes its settings. A user who changes one gets the same stages, by another name.
-    if default and config["attack"].keys() - {"name", *FREE}:
-        config["attack"] = config["attack"] | {"name": "cascade"}
+    if default:
+        config["attack"] = _default_attacks(config["attack"])
     return config

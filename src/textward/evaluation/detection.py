@@ -49,19 +49,18 @@ class DetectorFigures(Figures):
     evaded: Adaptive | None = inline("adaptive")
 
 
-def attacked_and_clean(split: Split, size: int, seed: int) -> tuple[Split, Split]:
-    """Two stratified samples that share no row: texts to attack, and other texts to stand as clean.
+def attacked_and_clean(shuffled: Split, size: int) -> tuple[Split, Split]:
+    """Two samples that share no row: texts to attack, and other texts to stand as clean.
 
-    The first is the beginning of `split.sample(..., seed)`, so that attacks on that sample serve for detection too.
+    The first is the beginning of the split, so that an audit's attacks serve for detection too.
     """
-    order = split.order(seed)
-    size = min(size, len(split) // 2)
-    return split.take(order[:size]), split.take(order[len(order) - size :])
+    size = min(size, len(shuffled) // 2)
+    return shuffled.take(range(size)), shuffled.take(range(len(shuffled) - size, len(shuffled)))
 
 
-def left_over(split: Split, size: int, seed: int) -> Split:
+def left_over(shuffled: Split, size: int) -> Split:
     """The rows in neither sample of `attacked_and_clean`."""
-    return split.take(split.order(seed)[size : max(0, len(split) - size)])
+    return shuffled.take(range(size, len(shuffled) - size))
 
 
 def detection_figures(clean: np.ndarray, adversarial: np.ndarray, threshold: float | None) -> DetectionFigures:

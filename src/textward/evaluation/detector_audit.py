@@ -31,14 +31,14 @@ class DetectorAudit:
 
     @property
     def _size(self) -> int:
-        return min(self.audit.settings.detection_samples, self.audit.settings.samples)
+        return min(self.audit.settings.detection_samples, len(self.audit.sample))
 
     @cached_property
     def _texts(self) -> tuple[Split, Split | None]:
         """Those to attack, and other ones to stand as clean, unless the originals do."""
         if self.audit.settings.paired:
-            return self.audit.split.sample(self._size, self.audit.seed), None
-        return attacked_and_clean(self.audit.split, self._size, self.audit.seed)
+            return self.audit.sample.take(range(self._size)), None
+        return attacked_and_clean(self.audit.shuffled, self._size)
 
     def runs(self, imported: Results = (), on_victim: Runs | None = None) -> Runs:
         """The attacks that detectors face: the audit's own, a high-confidence one, and those made on other models."""
@@ -69,7 +69,7 @@ class DetectorAudit:
         others = {name: split for name, split in splits.items() if split is not audit.split}
         quick = quickest_attack(audit.model)(max_rate=audit.attacks[0].max_rate)
         return Calibration(
-            others.get("validation") or left_over(audit.split, self._size, audit.seed),
+            others.get("validation") or left_over(audit.shuffled, self._size),
             others.get("train"),
             lambda texts: successes(audit.attacker(audit.model, quick, texts, "calibration")).texts,
             audit.seed,

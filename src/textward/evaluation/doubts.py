@@ -11,6 +11,7 @@ from textward.attacks.results import Results
 from textward.data import Split
 from textward.evaluation.statistics import paired_p_value
 from textward.models import Classifier
+from textward.models.filter import POSITIVE
 
 MIN_COVERAGE = 0.15  # WordNet covers 35 to 50% of English text
 _MIN_SKILL = 0.1  # the share of a constant guess's errors that a model must avoid
@@ -72,6 +73,16 @@ def no_better_than_a_guess(split: Split, right: np.ndarray, classes: Sequence[st
             f"every text is of the class '{classes[commonest]}', and the model never gave another. Add texts of other "
             "classes, to show that it can"
         )
+    return None
+
+
+def raises_regardless(split: Split, right: np.ndarray) -> str | None:
+    """A filter that raises every text withstands any attack. With uneven classes, accuracy would hide that."""
+    is_positive = np.equal(split.labels, POSITIVE)
+    recall = right[is_positive].mean()
+    false_alarms = 1 - right[~is_positive].mean()
+    if recall - false_alarms < _MIN_SKILL:
+        return f"the filter raises {recall:.1%} of the positive texts, and {false_alarms:.1%} of the others"
     return None
 
 

@@ -13,14 +13,20 @@ from textward import ranks
 from textward.attacks import Attack, AttackResult
 from textward.attacks.adaptive import Evasion
 from textward.attacks.cascade import Cascade
+from textward.attacks.recipes.disguise import Disguise
 from textward.attacks.recipes.guided import Guided
 from textward.attacks.recipes.pwws import PWWS
+from textward.attacks.results import Results
 from textward.data import Split
+from textward.errors import TextwardError
 from textward.evaluation import doubts
-from textward.evaluation.robustness import Robustness, Runs, per_class, summarise, worst_case
+from textward.evaluation.disguise_kinds import kinds_that_work
+from textward.evaluation.filtering import filter_figures
+from textward.evaluation.robustness import AttackFigures, Robustness, Runs, per_class, summarise, worst_case
 from textward.evaluation.statistics import paired_p_value, rate
 from textward.evaluation.transfer import Victim
 from textward.models import Classifier
+from textward.models.filter import POSITIVE
 from textward.settings import Count, Natural, PositiveShare
 
 
@@ -73,6 +79,16 @@ class Attacked:
     robustness: Robustness
 
 
+def _attack_figures(model: Classifier, attack: Attack, results: Results, doubt: str | None) -> AttackFigures:
+    return replace(
+        summarise(results, doubt),
+        settings=attack.describe(),
+        lexicon=attack.lexicon_name,
+        threat=attack.threat_sentence,
+        kinds=kinds_that_work(model, attack, results) if isinstance(attack, Disguise) else None,
+    )
+
+
 @dataclass(frozen=True)
 class Audit:
     """The texts and the attacks on which `model` is judged."""
@@ -86,7 +102,22 @@ class Audit:
 
     @cached_property
     def sample(self) -> Split:
-        return self.split.sample(self.settings.samples, self.seed)
+        return self.split.take(self._rows_to_attack)
+
+    @cached_property
+    def _rows_to_attack(self) -> list[int]:
+        """Of a filter, only positive texts: no one needs a trick to get a harmless one through."""
+        rows = self.split.order(self.seed)
+        if self.model.filter:
+            rows = [row for row in rows if self.split.labels[row] == POSITIVE]
+            if not rows:
+                raise TextwardError(f"There is no '{self.model.filter.positive}' text to attack. Choose other data.")
+        return rows[: self.settings.samples]
+
+    @cached_property
+    def shuffled(self) -> Split:
+        """The whole split, beginning with the sample."""
+        return self.split.take(dict.fromkeys([*self._rows_to_attack, *self.split.order(self.seed)]))
 
     @cached_property
     def attacks(self) -> list[Attack]:
@@ -112,7 +143,7 @@ class Audit:
 
     def attack(self, model: Classifier, prefix: str = "") -> Attacked:
         """Score the clean texts, and run every attack. `prefix` goes before the name of each."""
-        common = self.split.sample(min(self.settings.samples, self.settings.common_samples), self.seed)
+        common = self.split.take(self._rows_to_attack[: self.settings.common_samples])
         planned = [(attack, self.sample) for attack in self.attacks] + [(stage, common) for stage in self.stages]
         clean = self.split.sample(self.settings.clean_samples, self.seed)
         title = f"Accuracy: {prefix}clean"
@@ -121,19 +152,23 @@ class Audit:
         runs = {attack.name: self.attacker(model, attack, texts, prefix + attack.name) for attack, texts in planned}
 
         labels_only = doubts.gives_only_labels(model, clean, log_proba)
-        doubt = doubts.no_better_than_a_guess(clean, right, model.labels, list(chain(*runs.values()))) or labels_only
-        by_attack = {
-            attack.name: replace(
-                summarise(runs[attack.name], doubt), settings=attack.describe(), lexicon=attack.lexicon_name
+        if model.filter and len(set(clean.labels)) > 1:
+            doubt = doubts.raises_regardless(clean, right) or labels_only
+        else:
+            doubt = (
+                doubts.no_better_than_a_guess(clean, right, model.labels, list(chain(*runs.values()))) or labels_only
             )
-            for attack, _ in planned
-        }
+        by_attack = {attack.name: _attack_figures(model, attack, runs[attack.name], doubt) for attack, _ in planned}
         whole = self.on_whole_sample(runs)
+        worst = worst_case(whole, max(attack.max_rate or 1.0 for attack in self.attacks), doubt)
         target = next(iter(whole.values()))[0].target_class
         robustness = Robustness(
             clean_accuracy=rate(right),
             attacks=by_attack,
-            worst_case=worst_case(whole, max(attack.max_rate or 1.0 for attack in self.attacks), doubt),
+            worst_case=worst,
+            filter=filter_figures(model.filter, clean, log_proba, worst.accuracy_under_attack)
+            if model.filter
+            else None,
             # Each class's own figures are what shows up a model that guesses, so that doubt leaves them.
             per_class=per_class(self.model.labels, clean, right, whole, labels_only),
             target_class=None if target is None else self.model.labels[target],
@@ -148,7 +183,8 @@ class Audit:
             found = [doubts.no_verdict(figures.worst_case.withheld)]
         single = [attack for attack in (*self.attacks, *self.stages) if not isinstance(attack, Cascade)]
         found += doubts.warnings(self.model, single, attacked.runs)
-        left_out = dict.fromkeys(attack.name for attack in (*self.chosen, *self._parts) if not attack.suits(self.model))
+        wanted = [attack for attack in (*self.chosen, *self._parts) if attack.needs_gradients]
+        left_out = dict.fromkeys(attack.name for attack in wanted if not attack.suits(self.model))
         return found + [
             f"{name} needs gradients, which a black box does not give, so it was left out." for name in left_out
         ]

@@ -12,6 +12,7 @@ from textward.attacks.results import Results
 from textward.data import Split
 from textward.evaluation import doubts
 from textward.evaluation.figures import Estimate, Figures, inline, optional
+from textward.evaluation.filtering import FilterFigures
 from textward.evaluation.quality import Acceptability, Similarity
 from textward.evaluation.statistics import rate
 from textward.models import Classifier
@@ -34,6 +35,8 @@ class AttackFigures(Figures):
     withheld: str | None = None  # why there is no accuracy under attack
     settings: Json | None = optional()
     lexicon: str | None = optional()
+    threat: str | None = optional()  # what the attacker may do, in a sentence
+    kinds: dict[str, float] | None = optional()  # of disguise: the share of the successes that each would give alone
     meaning: Similarity | None = inline("similarity")
     grammar: Acceptability | None = inline("acceptability")
 
@@ -78,11 +81,12 @@ class Robustness(Figures):
     worst_case: WorstCase
     per_class: dict[str, ClassFigures] = field(default_factory=dict)
     target_class: str | None = None
+    filter: FilterFigures | None = optional()
 
     def without_clean_accuracy(self) -> Self:
         """For texts that the model itself has labelled, on which it would be 100%."""
         classes = {name: replace(row, accuracy=row.accuracy.withheld()) for name, row in self.per_class.items()}
-        return replace(self, clean_accuracy=self.clean_accuracy.withheld(), per_class=classes)
+        return replace(self, clean_accuracy=self.clean_accuracy.withheld(), per_class=classes, filter=None)
 
 
 def successes(results: Results) -> Split:
@@ -117,7 +121,7 @@ def summarise(results: Results, doubt: str | None = None) -> AttackFigures:
         accuracy_under_attack=accuracy.withheld() if withheld else accuracy,
         success_rate=success.withheld() if outcomes[Outcome.UNATTACKABLE] == len(attacked) else success,
         outcomes={outcome.value: outcomes[outcome] for outcome in Outcome},
-        words_changed=_mean([result.rate for result in counted if result.succeeded]),
+        words_changed=_mean([result.rate for result in counted if any(edit.old for edit in result.edits)]),
         queries=_mean([result.queries for result in attacked]),
         coverage=doubts.coverage(counted),
         withheld=withheld,

@@ -10,6 +10,7 @@ import torch
 
 from textward.errors import TextwardError, first_line
 from textward.models.coded import Coded
+from textward.models.filter import Filter
 from textward.models.network import Network
 from textward.models.neural import Extras, NeuralClassifier
 from textward.models.recurrent import RecurrentNetwork
@@ -20,7 +21,8 @@ from textward.models.transformer import TransformerNetwork
 from textward.models.vocabulary import Vocabulary
 from textward.storage import Json, replacing
 
-# Format 2 lacks `truncation_side`, `reads_last_token` and last-state pooling; 1, `pooling`, `smoothing` and `codes`.
+# Format 2 lacks `filter`, `truncation_side`, `reads_last_token` and last-state pooling.
+# Format 1 also lacks `pooling`, `smoothing` and `codes`.
 FORMAT_VERSION = 3
 KEY = "textward"  # Lightning's checkpoints hold the same entry beside their own, so they load too
 
@@ -42,6 +44,7 @@ class State(TypedDict):
     weights: dict[str, torch.Tensor]
     tokenizer: Json
     labels: list[str]
+    filter: tuple[str, float] | None  # the positive class, and its threshold
     extras: Extras
 
 
@@ -52,7 +55,8 @@ def to_state(model: NeuralClassifier) -> State:
         "network": model.network.config(),
         "weights": dict(model.network.state_dict()),
         "tokenizer": model.tokenizer.state(),
-        "labels": list(model.labels),
+        "labels": list(model.scored),
+        "filter": (model.filter.positive, model.filter.threshold) if model.filter else None,
         "extras": model.extras,
     }
 
@@ -73,7 +77,9 @@ def from_state(state: State) -> NeuralClassifier:
     network = Smoothed(network, **smoothing) if smoothing else network
     tokenizer = tokenizer if codes is None else Coded(tokenizer, codes)
     network.load_state_dict(state["weights"])
-    return NeuralClassifier(network, tokenizer, state["labels"], state["extras"])
+    positive, threshold = state.get("filter") or (None, None)
+    filter = Filter.of(state["labels"], positive, threshold, network.independent)
+    return NeuralClassifier(network, tokenizer, state["labels"], state["extras"], filter)
 
 
 def save(model: NeuralClassifier, path: str | Path) -> None:

@@ -13,6 +13,7 @@ import torch
 from textward.errors import TextwardError
 from textward.models.decision import Decision, TopClass
 from textward.models.devices import resolve_device
+from textward.models.filter import Filter
 from textward.progress import progress_bar
 from textward.text import Document, Swap, Swaps, as_texts
 
@@ -58,11 +59,15 @@ class Classifier(ABC):
     """
 
     labels: tuple[str, ...]
-    decision: Decision = TopClass()
+    filter: Filter | None = None
     has_gradients = False
     cheap = False  # whether a query costs less than checking a constraint
     unknown_token = "[UNK]"
     caveats: tuple[str, ...] = ()  # what readers of its robustness figures should know
+
+    @property
+    def decision(self) -> Decision:
+        return self.filter or TopClass()
 
     @cached_property
     def device(self) -> torch.device:

@@ -1,9 +1,9 @@
 """What every network offers."""
 
-
 import torch
 from torch import nn
 
+from textward.models.filter import Filter
 from textward.storage import Json
 
 
@@ -21,6 +21,7 @@ class Network(nn.Module):
     kind: str  # its name in checkpoints
     cpu_batch_tokens: int  # past this, a batch leaves the CPU's cache and runs slower
     caveats: tuple[str, ...] = ()  # what readers of its robustness figures should know
+    independent = False  # whether each logit has a sigmoid of its own, as in a multi-label model
 
     @property
     def embedding(self) -> nn.Embedding:
@@ -44,11 +45,13 @@ class Network(nn.Module):
 
 @torch.enable_grad()
 def gradients(
-    network: Network, ids: torch.Tensor, lengths: torch.Tensor, labels: torch.Tensor
+    network: Network, ids: torch.Tensor, lengths: torch.Tensor, labels: torch.Tensor, filter: Filter | None = None
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """The gradient of the log-odds against each label, at the embeddings, and the logits."""
     embedded = network.embed(ids).detach().requires_grad_()
     logits = network.classify(embedded, ids, lengths).float()
+    if filter:
+        logits = filter.two_logits(logits)
     own = labels[:, None]
     log_odds = logits.scatter(1, own, -torch.inf).logsumexp(1) - logits.gather(1, own)[:, 0]
     return torch.autograd.grad(log_odds.sum(), embedded)[0].float(), logits.detach()

@@ -14,6 +14,7 @@ from torch import nn
 from textward.models.batching import gpu_batch_tokens, run_padded
 from textward.models.classifier import Classifier, GainQuery, Precision, View
 from textward.models.devices import fetched, full_float32, has_bfloat16, sent
+from textward.models.filter import DEFAULT_THRESHOLD, Filter
 from textward.models.network import Head, Network, gradients, word_vectors
 from textward.models.tokenizer import Row, Tokenizer, flat
 from textward.storage import digest
@@ -59,11 +60,18 @@ class NeuralClassifier(Classifier):
     has_gradients = True
 
     def __init__(
-        self, network: Network, tokenizer: Tokenizer, labels: Sequence[str], extras: Extras | None = None
+        self,
+        network: Network,
+        tokenizer: Tokenizer,
+        labels: Sequence[str],
+        extras: Extras | None = None,
+        filter: Filter | None = None,
     ) -> None:
         self.network = network
         self.tokenizer = tokenizer
-        self.labels = tuple(labels)
+        self.scored = tuple(labels)  # the network's own classes
+        self.filter = filter
+        self.labels = filter.labels if filter else self.scored
         self.extras: Extras = extras or {}
         self.unknown_token = tokenizer.unknown_token
         self.cheap = network.kind == "recurrent"
@@ -73,6 +81,24 @@ class NeuralClassifier(Classifier):
     @property
     def device(self) -> torch.device:
         return self.network.embedding.weight.device
+
+    def with_filter(self, positive: str | None, threshold: float | None = None) -> "NeuralClassifier":
+        """The same network, deciding by one class's score, or given None by its top class."""
+        chosen = Filter.of(self.scored, positive, threshold, self.network.independent)
+        extras = self.extras.copy()
+        if not self._decides_alike(chosen):  # detectors are fitted to a decision
+            extras.pop("detectors", None)
+        return NeuralClassifier(self.network, self.tokenizer, self.scored, extras, chosen)
+
+    def _decides_alike(self, other: Filter | None) -> bool:
+        if self.filter is None and other is not None:
+            return other.labels == self.labels and other.threshold == DEFAULT_THRESHOLD
+        return other == self.filter
+
+    def _decided_on(self, logits: torch.Tensor) -> torch.Tensor:
+        """Log-probabilities of `labels`, on the host."""
+        logits = logits.cpu().double()
+        return (self.filter.two_logits(logits) if self.filter else logits).log_softmax(1)
 
     def batch_tokens(self) -> int:
         return 0 if self.device.type == "cpu" else gpu_batch_tokens(self.network, self.device)
@@ -85,7 +111,8 @@ class NeuralClassifier(Classifier):
         return digest(sorted(digests))
 
     def fingerprint(self) -> str:
-        return digest([self.weights_digest(), self.network.config(), self.tokenizer.state(), self.labels])
+        threshold = [self.filter.threshold] if self.filter else []
+        return digest([self.weights_digest(), self.network.config(), self.tokenizer.state(), self.labels, *threshold])
 
     def encode(self, texts: Sequence[str]) -> list[Row]:
         return self.tokenizer.encode(texts)
@@ -130,7 +157,7 @@ class NeuralClassifier(Classifier):
             return batch, network(ids, lengths)
 
         batches, logits = zip(*self._run(inputs, score), strict=True)
-        return torch.cat(logits).cpu().double().log_softmax(1).numpy()[np.argsort(np.concatenate(batches))]
+        return self._decided_on(torch.cat(logits)).numpy()[np.argsort(np.concatenate(batches))]
 
     def features(self, inputs: Sequence[Row]) -> tuple[np.ndarray, np.ndarray]:
         seen = threading.local()
@@ -154,7 +181,7 @@ class NeuralClassifier(Classifier):
         with heads[-1].register_forward_pre_hook(lambda _, given: seen.states.append(given[0])):
             rows, states, logits = map(torch.cat, zip(*self._run(inputs, read), strict=True))
         order = rows.argsort()
-        return states.cpu()[order].numpy(), self.decision.classes(logits.float().log_softmax(1).cpu()[order].numpy())
+        return states.cpu()[order].numpy(), self.decision.classes(self._decided_on(logits)[order].numpy())
 
     def gains(self, queries: Sequence[GainQuery]) -> list[np.ndarray]:
         rows, owners = zip(*(self.tokenizer.align(query.view, query.swaps) for query in queries), strict=True)
@@ -162,7 +189,8 @@ class NeuralClassifier(Classifier):
 
         def estimate(batch: list[int], ids: torch.Tensor, lengths: torch.Tensor) -> None:
             labels = sent(np.array([queries[row].label for row in batch]), self.device)
-            for row, gradient in zip(batch, gradients(self._fast, ids, lengths, labels)[0], strict=True):
+            found, _ = gradients(self._fast, ids, lengths, labels, self.filter)
+            for row, gradient in zip(batch, found, strict=True):
                 gains[row] = self._estimate(queries[row], owners[row], gradient)
 
         self._run(rows, estimate)

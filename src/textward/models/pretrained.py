@@ -140,8 +140,8 @@ def load_pretrained(name: str, labels: Sequence[str] | None = None, max_length: 
             f"{name} is not a trained classifier: it lacks {missing[0]}. Fine-tune it with "
             f"`textward train model=bert model.name={name}`."
         )
-    if config.num_labels < 2 or config.problem_type not in (None, "single_label_classification"):
-        raise TextwardError(f"{name} does regression or multi-label classification. textward needs one class a text.")
+    if config.problem_type == "regression":
+        raise TextwardError(f"{name} does regression. textward needs a model that scores classes.")
     if getattr(config, "pad_token_id", None) not in range(config.get_text_config().vocab_size):
         config.pad_token_id = subwords.pad_id
         setattr(config, READS_LAST_TOKEN, labels is None)

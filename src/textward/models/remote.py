@@ -69,7 +69,7 @@ class _Retry(Retry):
 class RemoteClassifier(FunctionClassifier):
     """Its classes are those that the endpoint names, in natural order."""
 
-    def __init__(self, url: str, http: Http) -> None:
+    def __init__(self, url: str, http: Http, positive: str | None = None, threshold: float | None = None) -> None:
         parts = urlsplit(url)
         if "@" in parts.netloc or parts.query:
             raise TextwardError(
@@ -87,22 +87,25 @@ class RemoteClassifier(FunctionClassifier):
             http.retries, allowed_methods=None, status_forcelist=_PASSING, backoff_factor=0.5, raise_on_status=False
         )
         self._session.mount(url.partition(":")[0] + "://", HTTPAdapter(max_retries=retry))
-        self._probed = self._find_dialect()
+        probed = self._find_dialect()
+        self._probed = probed[0]
         labels = sorted(self._probed, key=lambda label: re.sub(r"\d+", lambda digits: digits[0].zfill(9), label))
-        if len(labels) < 2:
+        # One name for every probe is a sigmoid's. Changing names are a softmax's top class.
+        if len(labels) < 2 and (positive is None or len({name for row in probed for name in row}) > 1):
             raise TextwardError(
                 f"{url} scores only its top class, or has one sigmoid score. It must honour top_k, and give every "
-                "class a probability."
+                "class a probability. For a sigmoid, name its class with positive=NAME."
             )
-        super().__init__(self._probabilities, labels, http.batch_size)
+        self._scored = labels
+        super().__init__(self._probabilities, labels, http.batch_size, positive, threshold)
 
-    def _find_dialect(self) -> dict[str, float]:
-        """Settle on the first form of request that the endpoint understands, and return its answer to one text."""
+    def _find_dialect(self) -> list[dict[str, float]]:
+        """Settle on the first form of request that the endpoint understands, and return its answers to the probes."""
         refusals = []
         for dialect in _DIALECTS:
             self._dialect = dialect
             try:
-                return self._post(_PROBES[: self.http.batch_size], _ALL_CLASSES)[0]
+                return self._post(_PROBES[: self.http.batch_size], _ALL_CLASSES)
             except _Refused as refusal:
                 refusals.append(refusal)
         raise refusals[0]
@@ -110,7 +113,7 @@ class RemoteClassifier(FunctionClassifier):
     def fingerprint(self) -> str:
         """The URL, and its answer to one text. Another model may share both, so old answers need checking too."""
         answer = {label: round(score, 2) for label, score in self._probed.items()}
-        return digest([self.url, self.http.parameters, answer])
+        return digest([self.url, self.http.parameters, answer, repr(self.filter)])
 
     def _authorise(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         if self._token:
@@ -178,7 +181,7 @@ class RemoteClassifier(FunctionClassifier):
             raise _Refused(self._message("answered in another format", reply.text, mend)) from None
 
     def _probabilities(self, texts: list[str]) -> list[list[float]]:
-        rows = self._post(texts, len(self.labels))
-        if any(row.keys() != set(self.labels) for row in rows):
-            raise TextwardError(f"{self.url} must score each of {', '.join(self.labels)} for every text.")
-        return [[row[label] for label in self.labels] for row in rows]
+        rows = self._post(texts, len(self._scored))
+        if any(row.keys() != set(self._scored) for row in rows):
+            raise TextwardError(f"{self.url} must score each of {', '.join(self._scored)} for every text.")
+        return [[row[label] for label in self._scored] for row in rows]

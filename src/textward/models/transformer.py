@@ -76,10 +76,12 @@ class TransformerNetwork(Network):
         super().__init__()
         self.transformer = transformer
         self.cpu_batch_tokens = cpu_batch_tokens(transformer)
+        config = transformer.config
+        self.independent = config.num_labels == 1 or config.problem_type == "multi_label_classification"
         self.embedding.register_forward_hook(_substitute)
         for part in transformer.modules():
             if type(part) is nn.Linear:
-                part.__class__ = Head if part.out_features == transformer.config.num_labels else FastLinear
+                part.__class__ = Head if part.out_features == config.num_labels else FastLinear
 
     @classmethod
     def from_config(cls, settings: Json) -> "TransformerNetwork":

@@ -1,6 +1,6 @@
 """A trained model, and the data to try it on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any, Literal, Self
@@ -9,7 +9,7 @@ import torch
 
 from textward import api
 from textward.data import Split
-from textward.data.classes import class_key, how_to_map, match_classes
+from textward.data.classes import class_key, how_to_map, is_unnamed, match_classes
 from textward.data.columns import NoLabels
 from textward.data.corpus import Corpus
 from textward.data.sources import CARVED, SPLIT_SETTINGS, SPLITS, preset
@@ -18,8 +18,10 @@ from textward.evaluation.robustness import correct
 from textward.evaluation.statistics import rate
 from textward.models import Classifier
 from textward.models.devices import resolve_device
+from textward.models.filter import Filter
+from textward.models.neural import NeuralClassifier
 from textward.runs.keys import incidental
-from textward.runs.spec import JobSpec, choices, group
+from textward.runs.spec import FilterSpec, JobSpec, choices, group
 from textward.settings import Component, Count, import_class
 from textward.storage import Json
 
@@ -28,7 +30,7 @@ _TO_CHECK_ORDER = 200  # texts
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelSpec(JobSpec):
+class ModelSpec(FilterSpec, JobSpec):
     """Names the model and the texts.
 
     Args:
@@ -49,11 +51,15 @@ class ModelSpec(JobSpec):
     http: Json | None = incidental(None)
 
 
-def load_peer(source: str | None, option: str, labels: tuple[str, ...], device: str) -> Classifier | None:
-    """A victim or a control, whose classes must be `labels`, in that order."""
+def load_peer(
+    source: str | None, option: str, labels: tuple[str, ...], device: str, filter: Filter | None = None
+) -> NeuralClassifier | None:
+    """A victim or a control. It decides as `filter` does, or else its classes must be `labels`, in that order."""
     if not source:
         return None
-    peer = api.load(source, device)
+    if filter:
+        return api.load(source, device, filter.positive, filter.threshold)
+    peer = api.load(source, device).with_filter(None)
     try:
         if match_classes(labels, peer.labels) == list(range(len(peer.labels))):
             return peer
@@ -63,6 +69,29 @@ def load_peer(source: str | None, option: str, labels: tuple[str, ...], device: 
         f"{option}={source} has the classes {', '.join(peer.labels)}, not {', '.join(labels)}. "
         "Give a model trained on the same data."
     )
+
+
+def model_classes(corpus: Corpus, model: Classifier, label_map: Mapping[str, str] | None = None) -> list[int]:
+    """For each of the data's classes, the number of the model's. To a filter, all but the positive one are alike."""
+    if model.filter is None:
+        return match_classes(corpus.labels, model.labels, label_map)
+    positive = model.filter.positive
+    if not label_map and is_unnamed(model.filter.scored) and positive not in corpus.labels:
+        return [int(number == model.filter.place) for number in match_classes(corpus.labels, model.filter.scored)]
+    label_map = label_map or {}
+    classes = [int(class_key(label_map.get(name, name)) == class_key(positive)) for name in corpus.labels]
+    if not any(classes) or label_map.keys() - set(corpus.labels):
+        raise TextwardError(
+            f"Which of the data's classes ({', '.join(corpus.labels)}) is '{positive}'? Say so, as in "
+            f"'label_map={{{corpus.labels[-1]}:{positive}}}'."
+        )
+    return classes
+
+
+def relabelled(corpus: Corpus, classes: Sequence[int]) -> dict[str, Split]:
+    return {
+        name: Split(split.texts, [classes[label] for label in split.labels]) for name, split in corpus.splits.items()
+    }
 
 
 def _data_config(given: Mapping[str, Any], trained_on: Mapping[str, Any]) -> Json:
@@ -83,12 +112,12 @@ def _data_config(given: Mapping[str, Any], trained_on: Mapping[str, Any]) -> Jso
 
 def _load_model(spec: ModelSpec) -> Classifier:
     if spec.checkpoint.startswith(("http://", "https://")):
-        model = api.from_url(spec.checkpoint, **spec.http or {})
+        model = api.from_url(spec.checkpoint, spec.positive, spec.threshold, **spec.http or {})
         model.device = torch.device(resolve_device(spec.device))
         return model
     if spec.http:
         raise TextwardError("The http settings are for a model behind a URL, as in checkpoint=https://...")
-    return api.load(spec.checkpoint, spec.device)
+    return api.load(spec.checkpoint, spec.device, spec.positive, spec.threshold)
 
 
 def _data_source(settings: Json) -> Component[Any]:
@@ -143,8 +172,8 @@ class AuditedModel:
         data = _data_source(_data_config(spec.data, trained_on))
         corpus = _read_corpus(data.make(), spec, model, unlabelled_samples)
         corpus.split(spec.split)
-        classes = match_classes(corpus.labels, model.labels, spec.label_map)
-        splits = {name: Split(s.texts, [classes[label] for label in s.labels]) for name, s in corpus.splits.items()}
+        classes = model_classes(corpus, model, spec.label_map)
+        splits = relabelled(corpus, classes)
 
         warnings = []
         if not corpus.labelled:
@@ -153,7 +182,8 @@ class AuditedModel:
                 "attack is the share of predictions that stayed the same."
             )
         pairs = {ours: model.labels[theirs] for ours, theirs in zip(corpus.labels, classes, strict=True)}
-        if not spec.label_map and any(class_key(ours) != class_key(theirs) for ours, theirs in pairs.items()):
+        named = [class_key(ours) == class_key(theirs) for ours, theirs in pairs.items()]
+        if not spec.label_map and not (any(named) if model.filter else all(named)):
             listing = ", ".join(f"{ours} is {theirs}" for ours, theirs in pairs.items())
             _refuse_if_worse_than_chance(model, splits[spec.split], corpus, listing)
             warnings.append(f"The classes have no names to match by, so their order decides: {listing}. See label_map.")

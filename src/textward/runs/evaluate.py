@@ -8,6 +8,7 @@ from textward import api
 from textward.data import as_labels
 from textward.errors import TextwardError
 from textward.evaluation.record import Record
+from textward.models import Classifier
 from textward.runs.audited_model import ModelSpec, load_peer
 from textward.runs.auditing import AuditSpec, Peers, audited
 from textward.runs.model_job import ModelJob
@@ -45,14 +46,14 @@ class EvaluateJob(ModelJob[EvaluateSpec]):
     def peers(self) -> Peers:
         spec = self.spec
         model = self.audited.model
-        victim = load_peer(spec.victim, "victim", model.labels, spec.device)
+        victim: Classifier | None = load_peer(spec.victim, "victim", model.labels, spec.device, model.filter)
         if victim is not None and victim.fingerprint() == model.fingerprint():
             victim = model  # so that it is attacked once
         imported = api.read_attacks(spec.adversarial) if spec.adversarial else []
         if spec.adversarial and not imported:
             raise TextwardError(f"{spec.adversarial} holds no results.")
         as_labels([result.label for result in imported], model.labels, "Result {} of the adversarial file", 1)
-        return Peers(victim, load_peer(spec.control, "control", model.labels, spec.device), imported)
+        return Peers(victim, load_peer(spec.control, "control", model.labels, spec.device, model.filter), imported)
 
     def inputs(self) -> dict[str, object]:
         peers = {"victim": self.peers.victim, "control": self.peers.control}

@@ -20,7 +20,7 @@ from textward.guard import TEXTS_AT_ONCE, Guard
 from textward.progress import progress_bar
 from textward.runs.keys import incidental
 from textward.runs.partial_output import partial_output
-from textward.runs.spec import Request, Spec, group
+from textward.runs.spec import FilterSpec, Request, group
 
 _ADDED = ("prediction", "probability", "suspicion", "flagged", "suspect_words")
 
@@ -35,7 +35,7 @@ def _detector_name(request: Request) -> str | None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PredictSpec(Spec):
+class PredictSpec(FilterSpec):
     """What `predict` takes.
 
     Args:
@@ -90,7 +90,7 @@ def predict(spec: PredictSpec) -> str:
     names = [*map(column_key, header), *_ADDED]
     if repeated := [name for name in names if names.count(name) > 1 and (name in _ADDED or not as_csv)]:
         raise TextwardError(f"The output would have two columns named '{repeated[0]}'. Rename it in {spec.input}.")
-    guard = Guard(api.load(spec.checkpoint, spec.device), spec.detector)
+    guard = Guard(api.load(spec.checkpoint, spec.device, spec.positive, spec.threshold), spec.detector)
     added = _ADDED if guard.detector else _ADDED[:2]
     key = spec.key(checkpoint=guard.model, fitted=stored.fingerprint(guard.model), output=None)
     with partial_output(spec.output, key) as written:

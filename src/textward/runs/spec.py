@@ -73,6 +73,19 @@ class Spec:
 
 
 @dataclass(frozen=True, kw_only=True)
+class FilterSpec(Spec):
+    """Makes the model a filter.
+
+    Args:
+        positive: the one class that matters, as in positive=toxic. A multi-label model needs it.
+        threshold: the score from which a text is of that class. None: 0.5, or the checkpoint's own.
+    """
+
+    positive: str | None = None
+    threshold: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class JobSpec(Spec):
     """What every job with a run folder takes.
 

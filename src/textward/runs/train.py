@@ -17,12 +17,14 @@ from textward.errors import TextwardError
 from textward.evaluation.figures import as_json
 from textward.evaluation.record import PoolFigures, Progress, Record, Trained
 from textward.models import Classifier, checkpoint
+from textward.models.filter import Filter
+from textward.models.neural import NeuralClassifier
 from textward.runs import cache
-from textward.runs.audited_model import DATA_SUPPLIED, load_peer
+from textward.runs.audited_model import DATA_SUPPLIED, load_peer, model_classes, relabelled
 from textward.runs.auditing import AuditSpec, Peers, audited
 from textward.runs.distributed import on_ranks
 from textward.runs.job import Job
-from textward.runs.spec import Request, component, derived, group
+from textward.runs.spec import FilterSpec, Request, component, derived, group
 from textward.runs.training import Training, trainer_settings
 from textward.runs.weights_and_biases import WandbRun
 from textward.settings import Component, Count
@@ -32,7 +34,7 @@ _CALLBACK_SUPPLIED = ("seed", "victim", "model", "texts", "labels")
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainSpec(AuditSpec):
+class TrainSpec(FilterSpec, AuditSpec):
     """What `train` takes.
 
     Args:
@@ -88,6 +90,7 @@ class TrainJob(Job[TrainSpec]):
         self._check(trainer)
         corpus = spec.data.make().corpus
         corpus.split("train")
+        Filter.of(corpus.labels, spec.positive, spec.threshold)  # so that a mistake shows before training
         monitor = self.defense.monitor if spec.monitor == "auto" else spec.monitor
         monitor = monitor.replace("robust_", "")
         return Training(spec.model, spec.data, corpus, trainer, monitor, spec.patience, spec.seed, progress_bar)
@@ -134,11 +137,13 @@ class TrainJob(Job[TrainSpec]):
         return self._devices[1]
 
     @cached_property
-    def named_peers(self) -> Peers:
+    def named_victim(self) -> NeuralClassifier | None:
+        return load_peer(self.defense.victim, "defense.victim", self.training.corpus.labels, self.device)
+
+    @cached_property
+    def named_control(self) -> NeuralClassifier | None:
         control = None if self.spec.control.lower() in ("auto", "true", "false", "none") else self.spec.control
-        labels = self.training.corpus.labels
-        victim = load_peer(self.defense.victim, "defense.victim", labels, self.device)
-        return Peers(victim, load_peer(control, "control", labels, self.device))
+        return load_peer(control, "control", self.training.corpus.labels, self.device)
 
     def resolved(self) -> dict[str, object]:
         return {"model": self.training.model, "trainer": self.training.trainer}
@@ -146,8 +151,8 @@ class TrainJob(Job[TrainSpec]):
     def inputs(self) -> dict[str, object]:
         return self.spec.attack_inputs() | {
             "corpus": self.training.corpus,
-            "defense": self.defense.identity() | {"victim": self.named_peers.victim, "pool": self.pool},
-            "control": self.named_peers.control or self.spec.control,
+            "defense": self.defense.identity() | {"victim": self.named_victim, "pool": self.pool},
+            "control": self.named_control or self.spec.control,
         }
 
     def plain_checkpoint(self, role: str) -> Path:
@@ -177,7 +182,7 @@ class TrainJob(Job[TrainSpec]):
         cache.require_writable(spec.cache_dir)
         record = Record.start(self.name, self.config, self.training.corpus, spec.split)
         fixed_pool = self.pool if self.pool and self.pool.fresh_from is None else None
-        victim = self.named_peers.victim
+        victim = self.named_victim
         # With no fixed pool to make, only transfer accuracy needs a victim.
         if victim is None and self.defense.acts and (fixed_pool or spec.evaluate or spec.callbacks):
             victim = api.load(self.plain_checkpoint("victim"), self.device)
@@ -194,24 +199,33 @@ class TrainJob(Job[TrainSpec]):
         start = time.monotonic()
         self.training.fit(self.folder, self.name, extra, self.defense, callbacks, wandb.log_history if wandb else None)
         seconds = None if resumed else time.monotonic() - start
-        model = api.load(self.folder, self.device)
+        model = api.load(self.folder, self.device).with_filter(None)
         if not self.defense.acts:  # so it is the victim that a defended run would train
             with cache.entry(spec.cache_dir, "model", (self.training,)) as folder:
                 if not (folder / "model.ckpt").exists():
                     ranks.on_first(checkpoint.save, model, folder / "model.ckpt")
         record = replace(record, trained=Trained(Progress.of(**model.extras["training"]), seconds, pool))
+        model = self._as_asked(model)
+        if model.filter:
+            ranks.on_first(checkpoint.save, model, self.folder / "model.ckpt")
         if not spec.evaluate:
             return record
 
-        peers = Peers(victim, self._control() if victim else None)
-        record, detectors = audited(record, spec, self.folder, model, self.training.corpus.splits, peers)
+        control = self._control() if victim else None
+        peers = Peers(victim and self._as_asked(victim), control and self._as_asked(control))
+        splits = relabelled(self.training.corpus, model_classes(self.training.corpus, model))
+        record, detectors = audited(record, spec, self.folder, model, splits, peers)
         if fitted := [found for found in detectors if found.threshold is not None and stored.storable(found)]:
             stored.store(model, fitted)
             ranks.on_first(checkpoint.save, model, self.folder / "model.ckpt")
         return record
 
-    def _control(self) -> Classifier | None:
+    def _as_asked(self, model: NeuralClassifier) -> NeuralClassifier:
+        """Training knows no threshold. The finished models take it."""
+        return model.with_filter(self.spec.positive, self.spec.threshold)
+
+    def _control(self) -> NeuralClassifier | None:
         asked = self.spec.control.lower()
         if asked == "true" or (asked == "auto" and not self.defense.victim):
             return api.load(self.plain_checkpoint("control"), self.device)
-        return self.named_peers.control
+        return self.named_control

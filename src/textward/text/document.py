@@ -32,6 +32,13 @@ class Edit:
     new: str
 
 
+Changes = tuple[Swap | Edit, ...]
+
+
+def swaps_among(changes: Changes) -> Swaps:
+    return tuple(change for change in changes if not isinstance(change, Edit))
+
+
 def apply_edits(original: str, edits: Iterable[Edit]) -> str:
     """The text after `edits`, which are in order and do not overlap."""
     pieces: list[str] = []
@@ -74,6 +81,17 @@ class Document:
         return tuple(
             Edit(self.skipped + index, start, end, self.text[start:end], new) for index, start, end, new in spans
         )
+
+    def edit(self, start: int, end: int, new: str) -> Edit:
+        """Puts `new` in place of any span. With `start == end`, that inserts it."""
+        index = max(0, bisect_right(self.spans, (start, len(self.text))) - 1)
+        return Edit(self.skipped + index, start, end, self.text[start:end], new)
+
+    def in_order(self, changes: Changes) -> tuple[Edit, ...]:
+        """Swaps and edits together, as edits."""
+        edits = [change for change in changes if isinstance(change, Edit)]
+        edits += self.edits(swaps_among(changes))
+        return tuple(sorted(edits, key=lambda edit: (edit.start, edit.end)))
 
     def excerpt(self, swaps: Iterable[Swap], first: int, stop: int) -> str:
         """Words `first` to `stop`, after `swaps`. At either end of the document it takes what lies beyond them."""

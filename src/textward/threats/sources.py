@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from typing import Literal
 
-from textward.lexicons import WordNet, typos, wordnet
+from textward.lexicons import WordNet, disguises, typos, wordnet
 from textward.lexicons.neighbours import MOST, Neighbours, neighbours
 from textward.models.helpers import MASKED_LM, MaskedLM
 from textward.text import Swaps
@@ -26,6 +26,7 @@ class Source:
     """A subclass writes `words`, or `offer` if it needs the context."""
 
     name: str  # as results give it
+    change = "replace words"  # what it lets an attacker do
 
     def covers(self, word: str) -> bool:
         """Whether `word` may have candidates, as far as can be told at no cost."""
@@ -49,6 +50,7 @@ class Source:
 
 class Synonyms(Source):
     name = WordNet.name
+    change = "swap words for WordNet's synonyms"
 
     def covers(self, word: str) -> bool:
         return bool(wordnet().candidates(word))
@@ -60,6 +62,8 @@ class Synonyms(Source):
 @dataclass
 class Nearest(Source):
     """The `count` nearest neighbours. `min_cosine` applies only if the lexicon has similarities."""
+
+    change = "swap words for their nearest neighbours in a lexicon"
 
     lexicon: Neighbours
     count: int = MOST
@@ -78,6 +82,8 @@ class Nearest(Source):
 
 @dataclass
 class Typos(Source):
+    change = "misspell words"
+
     misspell: Callable[[str, Random], Sequence[str]] = typos.four_slips
     name: str = field(default="typos", init=False)
 
@@ -89,11 +95,38 @@ class Typos(Source):
 
 
 @dataclass
+class Disguises(Source):
+    name = "disguises"
+    change = "disguise words, as with digits or look-alike letters"
+
+    kinds: Sequence[disguises.Kind]
+
+    def covers(self, word: str) -> bool:
+        return len(word) > 1 and any(map(str.isascii, word)) and not is_stop_word(word)
+
+    def words(self, word: str, rng: Random) -> Sequence[str]:
+        return list(dict.fromkeys(found for kind in self.kinds for found in disguises.spellings(word, kind, rng)))
+
+
+@dataclass
+class AnyText(Source):
+    """Describes the edits of an attack that makes its own, wherever it likes."""
+
+    name: str
+    change: str
+
+    def covers(self, word: str) -> bool:
+        return True
+
+
+@dataclass
 class Predicted(Source):
     """The words that the masked language model `name` finds likeliest.
 
     A `masked` word is hidden, in the text as it then stands. Otherwise one pass over the original serves all words.
     """
+
+    change = "swap words for those that a masked language model predicts"
 
     name: str
     count: int = 50

@@ -36,6 +36,13 @@ class Threat:
     def name(self) -> str:
         return " + ".join(source.name for source in self.sources)
 
+    @property
+    def sentence(self) -> str:
+        changes = " or ".join(source.change for source in self.sources)
+        limit = f", in at most {self.max_rate:.0%} of the words" if self.max_rate else ""
+        checks = ", within checks of form or meaning" if self.constraints else ""
+        return f"An attacker may {changes}{limit}{checks}."
+
     def strict(self, encoder: str) -> Self:
         """This threat, where each new word must also keep the old one's form and much of its meaning."""
         meaning = Similar(encoder, _STRICT_SIMILARITY, "every")
@@ -43,7 +50,9 @@ class Threat:
 
     def max_edits(self, words: int) -> int:
         budget = edit_budget(self.max_rate, words)
-        return min(budget, self.cap(words)) if self.cap else budget
+        if self.cap is None:
+            return budget
+        return self.cap(words) if self.max_rate is None else min(budget, self.cap(words))
 
     def covered(self, view: View) -> list[int]:
         """The indices of the words that may have candidates, as far as can be told at no cost."""

@@ -10,7 +10,7 @@ from textward.attacks.queries import Best, Claim, Gains, Scores, Search, Target
 from textward.attacks.ties import ranking
 from textward.settings import Count, Share
 from textward.text import Swaps
-from textward.threats.sources import Source, Typos
+from textward.threats.sources import Source
 
 _STRIDES_IN_BUDGET = 4  # a stride spends at most a quarter of the edits left, so tight caps get single steps
 _LAST_LOOK = 4  # widths of swaps to try once every edit is spent; on long texts, all would be slow
@@ -78,16 +78,6 @@ class Guided(Attack):
         while start < len(ranked):
             yield ranked[start:stop, None]
             start, stop = stop, stop * 4
-
-
-@dataclass(frozen=True, kw_only=True)
-class GuidedTypos(Guided):
-    """`guided`, with typos for candidates."""
-
-    name = "typos"
-
-    def own_sources(self) -> list[Source]:
-        return [Typos()]
 
 
 @dataclass(frozen=True, kw_only=True)
