@@ -4,7 +4,7 @@ about: >-
   attacks have no cap on edits, and the threshold has the best F1 on held-out texts.
 
 common:
-  all: callbacks=none attack.max_rate=null detector=textdefense paired=true confident_score=null detector.threshold_by=f1 diagnostics=true
+  all: callbacks=none guard=false attack.max_rate=null detector=textdefense paired=true confident_score=null detector.threshold_by=f1 diagnostics=true
   toy: data=mr data.train_size=800 trainer.max_epochs=4 model.min_count=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.01 model.pooling=sum model=lstm attack=[deepwordbug,pwws] samples=80
   small: data.train_size=4000 model.max_length=64 model=bert_tiny attack=[textbugger,textfooler,pwws] samples=60 clean_samples=1000 similarity=true
   medium: model.max_length=128 trainer.max_epochs=2 attack=[textbugger,textfooler,pwws] samples=200 clean_samples=1000 detector.k=10

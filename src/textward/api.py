@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from textward.attacks import Attack, AttackResult, run_attack, textattack_csv
 from textward.attacks.adaptive import Evasion, adaptive
@@ -25,6 +25,13 @@ from textward.models.neural import NeuralClassifier
 from textward.settings import Component
 from textward.storage import Json
 from textward.text import as_texts
+
+
+@runtime_checkable
+class HasModel(Protocol):
+    """A `Guard`."""
+
+    def as_model(self) -> Classifier: ...
 
 
 def _is_hub_name(source: str | Path) -> bool:
@@ -99,7 +106,7 @@ def export(model: NeuralClassifier, folder: str | Path) -> None:
 
 
 def attack(
-    model: Classifier,
+    model: Classifier | HasModel,
     texts: Iterable[str],
     labels: Iterable[int | str],
     recipe: str | Attack = "pwws",
@@ -113,12 +120,15 @@ def attack(
     `labels` are the true classes, as numbers or names. `settings` go to the recipe: `max_rate` (0.25),
     `target_score`, `target_class`, `budget`, `constraints`, `lexicon` and the rest of `Attack`'s, and any of its own.
     Given a fitted `detector`, the attack is adaptive: it must also stay under that detector's threshold.
+    `model` may be a `Guard`, which a success must get past unflagged.
     """
     if isinstance(recipe, Attack):
         chosen = type(recipe)(**recipe.settings() | settings)
     else:
         chosen = Attack.choose_one({"name": recipe, **settings}).make()
-    evasion = None
+    if isinstance(model, HasModel):
+        model = model.as_model()
+    evasion = getattr(model, "evasion", None)
     if detector is not None:
         if detector.threshold is None:
             raise TextwardError("The detector has no threshold yet. Call fit first.")

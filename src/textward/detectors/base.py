@@ -11,7 +11,7 @@ from textward import ranks
 from textward.data import Split, as_labels
 from textward.detectors.thresholds import at_false_positive_rate, best_f1
 from textward.errors import TextwardError
-from textward.models import Classifier
+from textward.models import Classifier, View
 from textward.progress import progress_bar
 from textward.settings import Method, PositiveShare
 from textward.text import as_texts
@@ -25,7 +25,7 @@ _MOST_TO_LABEL = 10_000  # training texts that come without labels, and so need 
 @dataclass(frozen=True)
 class Finding:
     score: float  # higher is more suspicious
-    suspects: Sequence[int] = ()  # indices of words, the most suspicious first
+    suspects: Sequence[int] = ()  # indices among the words of the detector's `view`, the most suspicious first
 
 
 class Fitted(TypedDict):
@@ -61,8 +61,12 @@ class Detector(Method):
         return self.threshold_by == "f1"
 
     def inspect_batch(self, texts: list[str]) -> list[Finding]:
-        """The findings for a few texts, inside a float32 session of the model."""
+        """The findings for a few texts, cut down to what the model sees, inside a float32 session of the model."""
         raise NotImplementedError
+
+    def view(self, text: str) -> View:
+        """The words that it reads, and that a finding's `suspects` index."""
+        return self.model.full_view(text)
 
     def learn(self, training: Split, progress: str | None) -> None:
         """For a detector that `learns`."""
@@ -99,7 +103,7 @@ class Detector(Method):
         with self.model.session(), progress_bar(progress, len(texts)) as bar:
             for start in range(0, len(texts), _TEXTS_AT_ONCE):
                 rows = order[start : start + _TEXTS_AT_ONCE]
-                findings = work([texts[row] for row in rows])
+                findings = work([self.model.seen(texts[row]) for row in rows])
                 found.update(zip(rows, findings, strict=True))
                 bar.update(len(rows))
         return [found[row] for row in range(len(texts))]

@@ -126,7 +126,7 @@ class DISP(Detector):
         return [[(index, restored(document.words[index])) for index, _ in swaps] for document, swaps in made]
 
     def inspect_batch(self, texts: list[str]) -> list[Finding]:
-        views = [self.model.view(text) for text in texts]
+        views = list(map(self.view, texts))
         parts = [(row, span) for row, view in enumerate(views) for span in passages(view.document, view.visible)]
         swaps: list[list[Swap]] = [[] for _ in texts]
         for start in range(0, len(parts), 16):

@@ -69,7 +69,7 @@ class FGWS(Detector):
         return swaps
 
     def inspect_batch(self, texts: list[str]) -> list[Finding]:
-        views = [self.model.view(text) for text in texts]
+        views = [self.view(text) for text in texts]
         swaps = [self._swaps(view.words) for view in views]
         mended = [view.document.apply(made) for view, made in zip(views, swaps, strict=True)]
         scores = confidence_lost(self.model, texts, mended)

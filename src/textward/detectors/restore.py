@@ -105,7 +105,7 @@ class Restore(Detector):
         return found, hashes(found)
 
     def _read(self, text: str) -> _Reading:
-        view = self.model.view(text)
+        view = self.view(text)
         words = list(map(fold, view.words))
         row = padded_hashes(view.document.tokens)
         places = np.array(view.document.places[: view.visible], int)  # in the row, these are the tokens before

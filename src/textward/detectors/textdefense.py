@@ -77,7 +77,7 @@ class TextDefense(Detector):
             raise TextwardError("A black box gives no gradients. Use importance=deletion.")
 
     def sampled_words(self, text: str) -> tuple[View, list[int]]:
-        view = self.model.view(text)
+        view = self.view(text)
         indices = list(range(view.visible))
         if self.k is not None and self.k < view.visible:
             indices = text_random(text, self.name, self.seed).sample(indices, self.k)

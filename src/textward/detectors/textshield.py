@@ -72,7 +72,7 @@ class TextShield(Detector):
 
     @torch.no_grad()
     def inspect_batch(self, texts: list[str]) -> list[Finding]:
-        views = [self.model.view(text) for text in texts]
+        views = list(map(self.view, texts))
         spans = [passages(view.document, view.visible) for view in views]
         rows = self._tuned.tokenizer.encode(
             [text[a:b] for text, found in zip(texts, spans, strict=True) for a, b in found]

@@ -53,7 +53,8 @@ class Evaluation:
         paired: score detectors against the originals of the attacked texts instead, as TextDefense does.
         confident_score: the `target_score` of the high-confidence attack that detectors also face. None: skip it.
         calibration_samples: how many clean texts set a detector's threshold. None: 2,000, or fewer for slow ones.
-        adaptive: detectors that each attack must also try to slip past, as in adaptive=[restore].
+        guard: also show the model behind a guard, which repairs disguises and reads all of a text.
+        adaptive: detectors, or guard, that each attack must also try to slip past, as in adaptive=[restore,guard].
         detect_transfer: detectors also face the victim's examples that fool this model too.
         diagnostics: also record how thresholds vary, the swaps most often missed, and TextDefense's distributions.
     """
@@ -65,6 +66,7 @@ class Evaluation:
     paired: bool = False
     confident_score: PositiveShare | None = 0.02
     calibration_samples: Count | None = None
+    guard: bool = True
     adaptive: Annotated[Sequence[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)] = ()
     detect_transfer: bool = False
     diagnostics: bool = False

@@ -13,6 +13,7 @@ from textward.errors import TextwardError, first_line
 from textward.evaluation.detection import DetectionFigures, DetectorFigures
 from textward.evaluation.examples import ExplainedResult
 from textward.evaluation.figures import Figures, from_json, inline, optional
+from textward.evaluation.guarding import GuardFigures
 from textward.evaluation.robustness import Robustness
 from textward.evaluation.transfer import Imported, Transfer, Victim
 from textward.storage import Json
@@ -93,6 +94,7 @@ class Record(Figures):
     transfer: dict[str, Transfer] | None = optional()
     victim: Victim | None = optional()
     imported: Imported | None = optional()
+    guard: GuardFigures | None = optional()
     detectors: dict[str, dict[str, DetectionFigures]] | None = optional()  # by detector, and then by attack
     detection: dict[str, DetectorFigures] | None = optional()
     calibration: dict[str, Json] | None = optional()  # each detector's settings, `threshold` and `clean_count`

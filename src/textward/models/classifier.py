@@ -1,7 +1,7 @@
 """All that attacks and detectors see of a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,6 +21,7 @@ from textward.text import Document, Swap, Swaps, as_texts
 Precision = Literal["auto", "float32", "bfloat16"]
 
 _TEXTS_AT_ONCE = 1024
+_TRUSTED_CHARACTERS = 1200
 
 
 @dataclass
@@ -63,6 +64,7 @@ class Classifier(ABC):
     has_gradients = False
     cheap = False  # whether a query costs less than checking a constraint
     unknown_token = "[UNK]"
+    known_words: Container[str] = ()  # in lower case, if it has a vocabulary of whole words
     caveats: tuple[str, ...] = ()  # what readers of its robustness figures should know
 
     @property
@@ -91,6 +93,19 @@ class Classifier(ABC):
     def view(self, text: str) -> View:
         document = Document(text)
         return View(document, len(document.words))
+
+    def full_view(self, text: str) -> View:
+        """The view for detectors, whose words are all that the model reads, not only what an attack may edit."""
+        document = Document(text, words="all")
+        return View(document, len(document.words))
+
+    def seen(self, text: str) -> str:
+        """The text without what the model ignores: what lies past its window, and characters that it drops."""
+        return text
+
+    def sees_all_of(self, text: str) -> bool:
+        """A black box does not say, so it is trusted with a few hundred words."""
+        return len(text) <= _TRUSTED_CHARACTERS
 
     def encode_variants(self, view: View, variants: Sequence[Swaps]) -> Sequence[Hashable]:
         return self.encode([view.document.apply(swaps) for swaps in variants])

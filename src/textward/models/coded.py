@@ -45,8 +45,12 @@ class Coded:
     def encode_words(self, words: Sequence[str]) -> list[Row]:
         return self.inner.encode_words(list(map(self._coded_word, words)))
 
-    def view(self, text: str) -> View:
-        view = self.inner.view(text)
+    def seen(self, text: str) -> str:
+        shortened = self.inner.seen(text)
+        return shortened if self.encode([shortened]) == self.encode([text]) else text  # codes can move the window
+
+    def view(self, text: str, full: bool = False) -> View:
+        view = self.inner.view(text, full)
         view.codes = self._swaps(view.document)
         # Codes may have more or fewer pieces than their words, which moves the end of the window.
         return replace(view, visible=int(self.align(view, ())[1].max(initial=-1)) + 1)

@@ -16,11 +16,14 @@ from textward.models.classifier import Classifier, GainQuery, Precision, View
 from textward.models.devices import fetched, full_float32, has_bfloat16, sent
 from textward.models.filter import DEFAULT_THRESHOLD, Filter
 from textward.models.network import Head, Network, gradients, word_vectors
-from textward.models.tokenizer import Row, Tokenizer, flat
+from textward.models.tokenizer import ID_BYTES, Row, Tokenizer, flat
 from textward.storage import digest
 from textward.text import Swap, Swaps
 
 T = TypeVar("T")
+
+_MOST_CHARACTERS_A_TOKEN = 20
+_SPECIAL_TOKENS = 4
 
 
 class Extras(TypedDict, total=False):
@@ -74,6 +77,7 @@ class NeuralClassifier(Classifier):
         self.labels = filter.labels if filter else self.scored
         self.extras: Extras = extras or {}
         self.unknown_token = tokenizer.unknown_token
+        self.known_words = getattr(tokenizer, "ids", ())
         self.cheap = network.kind == "recurrent"
         self.caveats = network.caveats
         self._fast = network
@@ -119,6 +123,19 @@ class NeuralClassifier(Classifier):
 
     def view(self, text: str) -> View:
         return self.tokenizer.view(text)
+
+    def full_view(self, text: str) -> View:
+        return self.tokenizer.view(text, full=True)
+
+    def seen(self, text: str) -> str:
+        return self.tokenizer.seen(text)
+
+    def sees_all_of(self, text: str) -> bool:
+        window = self.tokenizer.max_length
+        if len(text) > _MOST_CHARACTERS_A_TOKEN * window:  # which spares encoding a very long text many times
+            return False
+        surely_fits = text.isascii() and len(text) + _SPECIAL_TOKENS < window
+        return surely_fits or len(self.encode([text])[0]) < window * ID_BYTES
 
     def encode_variants(self, view: View, variants: Sequence[Swaps]) -> list[Row]:
         return self.tokenizer.encode_variants(view, variants)

@@ -63,10 +63,27 @@ class Subwords:
     def encode_words(self, words: Sequence[str]) -> list[Row]:
         return list(map(self._encode_word, words))
 
-    def view(self, text: str) -> View:
+    def _as_read(self, character: str) -> str:
+        """Nothing if the tokenizer drops it, and an ASCII character if it reads it as one."""
+        if character.isascii() and (character.isprintable() or character.isspace()):
+            return character
+        read = self._backend.normalizer.normalize_str(character) if self._backend.normalizer else character
+        return read if read.isascii() else character
+
+    def seen(self, text: str) -> str:
+        encoding = self._backend.encode(_encodable(text))
+        spans = [span for span in encoding.offsets if span[1]]
+        shortened = text
+        if spans and len(encoding) == self.max_length:
+            shortened = text[spans[0][0] :] if self.truncation_side == "left" else text[: spans[-1][1]]
+        plain = shortened.translate({ord(character): self._as_read(character) for character in set(shortened)})
+        same = (found for found in (plain, shortened) if found == text or self.encode([found]) == [pack(encoding.ids)])
+        return next(same, text)
+
+    def view(self, text: str, full: bool = False) -> View:
         seen = [span for span in self._backend.encode(_encodable(text)).offsets if span[1]]  # not special tokens
         start = seen[0][0] if seen and self.truncation_side == "left" else 0
-        document = Document(text, start)
+        document = Document(text, start, "all" if full else "editable")
         end = max((end for _, end in seen), default=0)
         return View(document, bisect_left(document.spans, (end, 0)))
 

@@ -24,7 +24,11 @@ class Tokenizer(Protocol):
 
     def encode(self, texts: Sequence[str]) -> list[Row]: ...
 
-    def view(self, text: str) -> View: ...
+    def view(self, text: str, full: bool = False) -> View:
+        """See `Classifier.full_view`."""
+
+    def seen(self, text: str) -> str:
+        """See `Classifier.seen`."""
 
     def encode_variants(self, view: View, variants: Sequence[Swaps]) -> list[Row]: ...
 

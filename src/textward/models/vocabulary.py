@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from textward.models.tokenizer import ID_BYTES, Row, pack, row_lengths
 from textward.storage import Json
 from textward.text import Document, Swaps
 from textward.text.privacy import shared_counts
-from textward.text.scanner import fold, tokens
+from textward.text.scanner import fold, token_matches, tokens
 
 PAD, UNKNOWN = 0, 1
 
@@ -56,8 +56,14 @@ class Vocabulary:
     def encode_words(self, words: Sequence[str]) -> list[Row]:
         return [self._encode_word(word) or pack([PAD]) for word in words]
 
-    def view(self, text: str) -> View:
-        document = Document(text)
+    def seen(self, text: str) -> str:
+        if len(text) <= self.max_length:
+            return text
+        beyond = next(islice(token_matches(text), self.max_length, None), None)
+        return text[: beyond.start()] if beyond else text
+
+    def view(self, text: str, full: bool = False) -> View:
+        document = Document(text, words="tokens" if full else "editable")
         visible = bisect_left(document.places, self.max_length)
         return View(document, visible, self._row(document.tokens))
 

@@ -56,6 +56,19 @@ def budget_plots(runs: Records) -> list[Plot]:
     return [Plot("Worst case over the attacks", x_label, "Accuracy, %", lines)] if lines else []
 
 
+def threshold_plots(runs: Records) -> list[Plot]:
+    lines: dict[str, Points] = {}
+    for run, record in runs.items():
+        if not (record.robustness and record.robustness.filter):
+            continue
+        curve = record.robustness.filter.curve
+        for name, values in {"recall": curve.recall, "false positives": curve.false_positive_rate}.items():
+            points = [(x, 100 * y) for x, y in zip(curve.threshold, values, strict=True) if y is not None]
+            if points:
+                lines[name if len(runs) == 1 else f"{run}: {name}"] = points
+    return [Plot("On clean texts", "Threshold", "%", lines)] if lines else []
+
+
 def _steps(curve: ByWords) -> Points:
     """A point for every number of words. Accuracy stays level between the numbers at which it was recorded."""
     known = dict(zip(curve.words, curve.accuracy, strict=True))

@@ -6,6 +6,7 @@ from textward.evaluation.detection import DetectionFigures, DetectorFigures
 from textward.evaluation.record import DataSummary, Progress, Record, steps_done
 from textward.evaluation.robustness import AttackFigures, ClassFigures, Robustness
 from textward.evaluation.transfer import Imported, Transfer, Victim
+from textward.reports.filter_tables import filter_table, guard_table, kinds_table, threshold_table
 from textward.reports.table import Table, estimate, number, p_value
 from textward.storage import Json
 
@@ -47,6 +48,8 @@ def _accuracy(own: Robustness, victim: Victim | None, split: str) -> Table:
     note = f"{own.clean_accuracy.count:,} clean and {whole:,} attacked {split} texts; 95% intervals in brackets."
     if min(counts.values()) < whole:
         note += " Each stage of the cascade was also run alone, on fewer texts."
+    if own.filter:
+        note += f" Only '{own.filter.positive}' texts are attacked, so accuracy under attack is recall."
     if own.target_class is not None:
         note += f" The attacks aim for the class '{own.target_class}', so its own texts are not counted."
     if victim:
@@ -104,6 +107,11 @@ def _attacks(attacks: Mapping[str, AttackFigures]) -> Table:
     lexicons = dict.fromkeys(str(row.lexicon) for row in rows)
     note = f"At most {' or '.join(caps)} of words changed, or one word; lexicon {'; '.join(lexicons)}."
     note += " Covered is the share of words that have candidates."
+    threats: dict[str, list[str]] = {}
+    for name, row in attacks.items():
+        if row.threat:
+            threats.setdefault(row.threat, []).append(name)
+    note += "".join(f" {', '.join(names)}: {threat}" for threat, names in threats.items())
     if any(own.get("constraints") == "strict" for own in settings.values()):
         note += " Strict constraints."
     if "standard" in settings:
@@ -194,12 +202,18 @@ def tables(record: Record) -> Iterator[Table]:
     if record.trained:
         yield _training(record.trained.training)
     if record.robustness:
+        if record.robustness.filter:
+            yield filter_table(record.robustness.filter)
+            yield threshold_table(record.robustness.filter)
         yield _accuracy(record.robustness, record.victim, record.data.split)
         if record.robustness.per_class:
             yield _per_class(record.robustness.per_class)
         if record.transfer:
             yield _transfer(record.transfer, record.robustness.attacks)
         yield _attacks(record.robustness.attacks)
+        yield from (kinds_table(row.kinds) for row in record.robustness.attacks.values() if row.kinds)
+        if record.guard:
+            yield guard_table(record.guard, record.robustness)
     if record.imported:
         yield _imported(record.imported)
     if record.detectors:

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from textward.evaluation.doubts import no_verdict
 from textward.evaluation.figures import Estimate
+from textward.evaluation.filtering import FilterFigures
 from textward.evaluation.record import Record
 from textward.evaluation.robustness import Robustness
 from textward.evaluation.transfer import Transfer, Victim
+from textward.reports.table import number
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,14 @@ def cards(record: Record) -> list[Card]:
         _card("Clean accuracy", record.robustness.clean_accuracy),
         _card("Under attack", record.robustness.worst_case.accuracy_under_attack),
     ]
+    if filtering := record.robustness.filter:
+        found = [
+            _card("Recall", filtering.recall),
+            _card("Recall under attack", filtering.recall_under_attack),
+            _card("False positives", filtering.false_positive_rate),
+        ]
+    if record.guard and record.guard.accuracy_under_attack.value is not None:
+        found.append(_card("Under attack, with a guard", record.guard.accuracy_under_attack))
     if transfer := main_transfer(record):
         attack, figures = transfer
         control = f"; control {figures.control.control_accuracy.value:.1%}" if figures.control else ""
@@ -84,6 +94,13 @@ def _weakest_class(own: Robustness) -> str:
     return f" The weakest class under attack is '{weakest}', at {held[weakest]:.1%}."
 
 
+def _of_a_filter(figures: FilterFigures) -> str:
+    caught = f"{number(figures.recall.value, '.1%')} of the '{figures.positive}' texts"
+    false_alarms = figures.false_positive_rate.value
+    others = "" if false_alarms is None else f", and raises {false_alarms:.1%} of the others"
+    return f"At a threshold of {figures.threshold:g}, the filter catches {caught}{others}."
+
+
 def verdict(record: Record) -> str:
     own = record.robustness
     if not own:
@@ -91,13 +108,16 @@ def verdict(record: Record) -> str:
     worst = own.worst_case
     clean = own.clean_accuracy.value
     opening = "The texts have no labels." if clean is None else f"The model is right on {clean:.1%} of clean texts."
+    if own.filter:
+        opening = _of_a_filter(own.filter)
     if worst.curve is None:
         return f"{opening} {no_verdict(str(worst.withheld))}"
     holds = "It keeps its prediction" if clean is None else "It is right"
-    text = (
-        f"{opening} {holds} on {worst.accuracy_under_attack.value:.1%} when an attacker may change up to "
-        f"{worst.curve.budget[-1]:.0%} of the words, or one word."
-    )
+    holds = "It catches" if own.filter else f"{holds} on"
+    may = f"change up to {worst.curve.budget[-1]:.0%} of the words, or one word"
+    if "padding" in own.attacks:
+        may = "add harmless text" if len(own.attacks) == 1 else f"{may}, or add harmless text"
+    text = f"{opening} {holds} {worst.accuracy_under_attack.value:.1%} when an attacker may {may}."
     if own.target_class is not None:
         text += f" That is of the texts in other classes than '{own.target_class}', which the attacker aims for."
     if record.victim:

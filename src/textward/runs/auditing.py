@@ -20,7 +20,7 @@ from textward.evaluation.statistics import MIN_FOR_AUC, rate
 from textward.evaluation.transfer import Imported, transfer
 from textward.models import Classifier
 from textward.models.helpers import ENCODER, SentenceEncoder
-from textward.runs import cache
+from textward.runs import cache, guard_audit
 from textward.runs.spec import JobSpec, Request, component, group
 from textward.runs.weights_and_biases import WeightsAndBiases
 from textward.settings import Component, Selection
@@ -81,6 +81,8 @@ class AuditSpec(Evaluation, AttacksSpec):
         known = [detector.cls.name for detector in self.detector]
         if known and MSP.name not in known:
             known.append(MSP.name)
+        if self.guard:
+            known.append(guard_audit.NAME)
         for name in self.adaptive:
             if name not in known:
                 raise TextwardError(f"adaptive={name} is not among this run's detectors ({', '.join(known)}).")
@@ -172,6 +174,8 @@ def audited(
     audit = Audit(model, splits[record.data.split], _made(spec.attack), spec, spec.seed, attacker)
     attacked = audit.attack(model)
     record = with_robustness(record, spec, audit, attacked)
+    if spec.guard:
+        record = replace(record, guard=guard_audit.audit_guard(audit, attacked))
     on_victim = {}
     if peers.victim is not None:
         victim = audit.attack(peers.victim, "victim-")

@@ -56,7 +56,8 @@ class ModelJob(Job[S]):
         model = self.audited.model
         if isinstance(model, NeuralClassifier):  # its weights are in the key
             return True
-        logs = sorted(log for log in folder.glob("attacks/*.jsonl") if not log.name.startswith("victim-"))
+        of_others = ("victim-*", "*-past-guard.jsonl")
+        logs = sorted(log for log in folder.glob("attacks/*.jsonl") if not any(map(log.match, of_others)))
         results = [result for log in logs for result in read_log(log, unfinished=True)]
         sample = Random().sample(results, min(_TO_ASK_AGAIN, len(results)))  # other ones each time
         answers = model.predict_proba(result.text for result in sample)

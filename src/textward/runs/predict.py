@@ -10,19 +10,22 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from textward import api
 from textward.data.columns import Columns, cell_text, read_texts
 from textward.data.spreadsheets import for_spreadsheet
 from textward.data.table import column_key
 from textward.detectors import stored
 from textward.errors import TextwardError
-from textward.guard import TEXTS_AT_ONCE, Guard
+from textward.guard.guard import TEXTS_AT_ONCE, Guard, Verdict
+from textward.models import Classifier
 from textward.progress import progress_bar
 from textward.runs.keys import incidental
 from textward.runs.partial_output import partial_output
 from textward.runs.spec import FilterSpec, Request, group
 
-_ADDED = ("prediction", "probability", "suspicion", "flagged", "suspect_words")
+_ADDED = ("prediction", "probability", "suspicion", "flagged", "suspect_words", "reasons")
 
 
 def _detector_name(request: Request) -> str | None:
@@ -39,12 +42,13 @@ class PredictSpec(FilterSpec):
     """What `predict` takes.
 
     Args:
-        checkpoint: a model.ckpt, a run's folder, or with detector=none a Hugging Face name.
+        checkpoint: a model.ckpt, a run's folder, or a Hugging Face name.
         input: CSV, TSV, JSON, JSON Lines, Parquet or xlsx, or a .txt with a text on each line.
         output: a new .csv or .jsonl file. It has the input's columns, and then the results.
         text_column: the name or position of the texts' column, or a list of several, if it has no usual name.
         encoding: of the input, if it is not UTF-8, UTF-16 or Windows-1252.
         sheet: of a workbook.
+        guard: false gives the model's own answers, with no repair, no flag and no detector.
         device: cpu or cuda. auto: a CUDA GPU if there is one.
     """
 
@@ -55,12 +59,34 @@ class PredictSpec(FilterSpec):
     text_column: str | Sequence[str] | None = None
     encoding: str | None = None
     sheet: str | None = None
+    guard: bool = True
     device: str = incidental("auto")
 
 
 def _cells(cells: list[Any], results: list[Any]) -> list[Any]:
     kept = (json.dumps(cell) if isinstance(cell, bool) else cell_text(cell) for cell in cells)
-    return [*kept, *(" ".join(result) if isinstance(result, list) else result for result in results)]
+    return [*kept, *results]
+
+
+def _results(verdict: Verdict, text: str, added: Sequence[str], as_csv: bool) -> list[Any]:
+    """A row with no text gets only its reason."""
+    results = dict(zip(_ADDED, vars(verdict).values(), strict=True))
+    if as_csv:
+        results["suspect_words"] = " ".join(verdict.suspect_words or ())
+        results["reasons"] = "; ".join(verdict.reasons)
+    return [results[name] if text or name == "reasons" else None for name in added]
+
+
+def _unguarded(model: Classifier, texts: Sequence[str]) -> list[Verdict]:
+    log_proba = model.predict_log_proba(texts)
+    rows = zip(np.exp(log_proba).tolist(), model.decision.classes(log_proba).tolist(), strict=True)
+    return [Verdict(model.labels[number], row[number], None, False, None, []) for row, number in rows]
+
+
+def _added_columns(spec: PredictSpec, guard: Guard) -> Sequence[str]:
+    if not spec.guard:
+        return _ADDED[:2]
+    return _ADDED if guard.detector else [name for name in _ADDED if name not in ("suspicion", "suspect_words")]
 
 
 def _csv(rows: Iterable[list[Any]]) -> str:
@@ -91,7 +117,7 @@ def predict(spec: PredictSpec) -> str:
     if repeated := [name for name in names if names.count(name) > 1 and (name in _ADDED or not as_csv)]:
         raise TextwardError(f"The output would have two columns named '{repeated[0]}'. Rename it in {spec.input}.")
     guard = Guard(api.load(spec.checkpoint, spec.device, spec.positive, spec.threshold), spec.detector)
-    added = _ADDED if guard.detector else _ADDED[:2]
+    added = _added_columns(spec, guard)
     key = spec.key(checkpoint=guard.model, fitted=stored.fingerprint(guard.model), output=None)
     with partial_output(spec.output, key) as written:
         totals = Counter(written.progress)
@@ -101,9 +127,10 @@ def predict(spec: PredictSpec) -> str:
         with progress_bar("Predicting", None, totals["rows"]) as bar:
             while batch := list(islice(rest, TEXTS_AT_ONCE)):
                 lines = []
-                for (cells, text), verdict in zip(batch, guard(text for _, text in batch), strict=True):
-                    results = list(vars(verdict).values())[: len(added)] if text else [None] * len(added)
-                    lines.append((cells, results))
+                texts = [text for _, text in batch]
+                verdicts = guard(texts) if spec.guard else _unguarded(guard.model, texts)
+                for (cells, text), verdict in zip(batch, verdicts, strict=True):
+                    lines.append((cells, _results(verdict, text, added, as_csv)))
                     totals["texts"] += bool(text)
                     totals["flagged"] += bool(text and verdict.flagged)
                 totals["rows"] += len(batch)
@@ -112,5 +139,5 @@ def predict(spec: PredictSpec) -> str:
                 else:
                     written.add("".join(_json([*header, *added], *line) for line in lines), **totals)
                 bar.update(len(batch))
-    flags = f", of which {guard.detector.name} flagged {totals['flagged']:,}" if guard.detector else ""
+    flags = f", of which {totals['flagged']:,} are flagged" if spec.guard else ""
     return f"Wrote {totals['texts']:,} texts{flags}, to {spec.output}"

@@ -4,11 +4,12 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress, count
+from typing import Literal
 
 from regex import Match
 
 from textward.errors import TextwardError
-from textward.text.scanner import escape_starts, is_word, token_matches
+from textward.text.scanner import escape_starts, has_letter, is_word, open_matches, token_matches
 
 # A word's index in its document and what replaces it; "" deletes it. Plain tuples: searches make millions.
 Swap = tuple[int, str]
@@ -52,16 +53,19 @@ def apply_edits(original: str, edits: Iterable[Edit]) -> str:
 class Document:
     """The original string, never rebuilt from tokens, so an edit keeps every other character.
 
-    Tokens that end before the offset `start` are left out, for a model that reads only the end of a long text.
+    Args:
+        start: tokens that end before this offset are left out, for a model that reads only the end of a long text.
+        words: which tokens count as words. `editable`: those that an attack may change. `tokens`: any with a letter.
+            `all`: those too that lie inside markup and addresses, which only a word-level model skips.
     """
 
     __slots__ = ("places", "skipped", "spans", "start", "text", "tokens", "words")
 
-    def __init__(self, text: str, start: int = 0) -> None:
-        matches = list(token_matches(text))
+    def __init__(self, text: str, start: int = 0, words: Literal["editable", "tokens", "all"] = "editable") -> None:
+        matches = list(open_matches(text) if words == "all" else token_matches(text))
         tokens = list(map(Match.group, matches))
-        editable = list(map(is_word, tokens))
-        if escapes := escape_starts(text):
+        editable = list(map(is_word if words == "editable" else has_letter, tokens))
+        if words == "editable" and (escapes := escape_starts(text)):
             editable = [word and match.start() not in escapes for word, match in zip(editable, matches, strict=True)]
         first = bisect_right(matches, start, key=Match.end)
         self.skipped = sum(editable[:first])  # words

@@ -30,6 +30,8 @@ _ONE_WORD = regex.compile(_WORD, regex.V1)
 # Words, numbers, symbols, `!`, `?` and protected pieces such as URLs. Markup and other punctuation are skipped.
 tokens = _TOKEN.findall
 token_matches = _TOKEN.finditer
+# The same, where nothing is protected but a line break's tag.
+open_matches = regex.compile(rf"[A-Za-z]++(?= )|<br\s?/?>(*SKIP)(*FAIL)|{_WORD}|[\p{{S}}!?]", regex.V1).finditer
 
 
 def escape_starts(text: str) -> set[int]:
@@ -45,6 +47,11 @@ def is_word_or_number(token: str) -> bool:
 def is_word(token: str) -> bool:
     """Whether an edit may replace this token."""
     return len(token) <= _LONGEST_WORD and is_word_or_number(token) and not any(map(str.isdigit, token))
+
+
+@lru_cache(maxsize=1 << 17)
+def has_letter(token: str) -> bool:
+    return any(map(str.isalpha, token))
 
 
 @lru_cache(maxsize=1 << 18)
