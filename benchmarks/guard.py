@@ -50,7 +50,7 @@ def respellings(guard: textward.Guard, path: str, held_out: bool) -> None:
 
 
 def costs(guard: textward.Guard, harmless: Sequence[str], sentences: Sequence[str]) -> None:
-    guard(["So that the dictionary is loaded, hree is a tpyo. And another sentence."])
+    guard(["So that the tables are loaded, hree is a tpyo. And a naïve sentence."])
     short = [text for text in harmless if len(text.split()) <= SHORT]
     for name, texts in {"short comments": short, "single sentences": sentences}.items():
         guard.model.predict(texts)

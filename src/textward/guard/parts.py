@@ -31,7 +31,7 @@ def sentences(text: str) -> list[str]:
     """A short one is joined to the next, and the last to the one before it."""
     found: list[str] = []
     words = MIN_WORDS
-    for sentence in filter(None, _SENTENCE_END.split(text)):
+    for sentence in filter(None, _SENTENCE_END.split(text.strip())):
         if words < MIN_WORDS:
             found[-1] += f" {sentence}"
             words += len(sentence.split())

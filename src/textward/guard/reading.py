@@ -14,7 +14,9 @@ from textward.models.filter import POSITIVE
 
 # In log-odds. Both were chosen on Jigsaw's validation data, to add under 3 points of false positives.
 _PAST_THE_THRESHOLD = 0.5
-_PAST_NEUTRAL = 4.5
+_PAST_NEUTRAL = 4.0
+_SHORT = 20  # words, which can dilute a positive sentence only so far: about this many log-odds under the threshold
+_MOST_DILUTED = -2.0
 _NEUTRAL = (
     "It is a table.",
     "I see that now.",
@@ -87,13 +89,14 @@ class Reader:
         neutral = self.model.decision.lead(self.model.predict_log_proba(_NEUTRAL), POSITIVE).mean()
         return max(_PAST_THE_THRESHOLD, float(neutral) + _PAST_NEUTRAL)
 
-    def _other_readings(self, text: str, repaired: Repaired) -> dict[str, _Part]:
-        """All that a filter must see besides the text itself."""
+    def _other_readings(self, text: str, repaired: Repaired, lead: float) -> dict[str, _Part]:
+        """All that a filter must see besides the text itself, whose own log-odds lead the threshold's by `lead`."""
+        may_be_diluted = lead > _MOST_DILUTED or len(text.split()) > _SHORT
         parts: dict[str, _Part] = {}
         for reading, whole in [(None, text), *enumerate(repaired.readings)]:
             for window in windows(self.model, whole):
                 parts.setdefault(window, _Part(reading, 0.0))
-            found = sentences(whole)
+            found = sentences(whole) if may_be_diluted or repaired.certain else []
             for sentence in found if len(found) > 1 else ():
                 for window in windows(self.model, sentence):
                     parts.setdefault(window, _Part(reading, self._sentence_margin))
@@ -109,7 +112,10 @@ class Reader:
             for row, found in zip(whole, repaired, strict=True)
         ]
         passed = np.flatnonzero(decision.classes(whole) != POSITIVE).tolist()
-        others = {row: parts for row in passed if (parts := self._other_readings(texts[row], repaired[row]))}
+        leads = decision.lead(whole, POSITIVE).tolist()
+        others = {
+            row: parts for row in passed if (parts := self._other_readings(texts[row], repaired[row], leads[row]))
+        }
         for (row, parts), log_proba in zip(others.items(), self._scored(list(map(list, others.values()))), strict=True):
             excess = decision.lead(log_proba, POSITIVE) - [part.margin for part in parts.values()]
             worst = int(excess.argmax())

@@ -17,8 +17,8 @@ _CHUNK = re.compile(r"\S+")
 _SPACED = re.compile(r"(?<![\w'’.\-])[A-Za-z]([ .\-_*])[A-Za-z](?:\1[A-Za-z](?![A-Za-z0-9'’]))+")
 _WORD = re.compile(rf"(?:[^\W_]|[\u0300-\u036f{re.escape(STAND_INS)}]|(?<=\w)['’](?=\w))+")
 _FAR_LIKELIER = 20
-_LONGEST_ACRONYM = 4
-_AMOUNT = re.compile(r"[$€]?\d+(?:st|nd|rd|th|[ap]m|[a-z]|[kmgt]b|[kcm]m|kg|lbs?|px|ft|mph|min|yrs?)?", re.IGNORECASE)
+_LONGEST_ACRONYM = 5
+_AMOUNT = re.compile(r"[$€]?\d+(?:st|nd|rd|th|[ap]m|[a-wyz]|[kmgt]b|[kcm]m|kg|lbs?|px|ft|mph|min|yrs?)?", re.IGNORECASE)
 _INNER_STAND_IN = re.compile(rf"[a-z][{re.escape(STAND_INS)}]+[a-z]")
 _JOINER = re.compile(r"[_*\-]+")
 _ADDRESS = re.compile(r"://|^\W*www\.|\w@[\w-]+\.\w")
@@ -52,7 +52,7 @@ def _from_stand_ins(word: str) -> Repair | None:
         return Repair(word, tuple(known), "digits or symbols for letters", certain=inner and is_everyday(known[0]))
     guesses = [found for found in spellings if frequency(found)]
     guesses += [other for found in spellings[:3] for other in spelling.with_other_repeats(found)] if inner else []
-    if not guesses and inner and len(word) > 5:
+    if not guesses and inner and len(word) > 5 and word.islower():
         guesses = spellings[:1]
     return Repair(word, tuple(guesses), "digits or symbols for letters") if guesses else None
 
@@ -77,13 +77,13 @@ def _from_misspelling(word: str) -> Repair | None:
         return Repair(word, tuple(shortened), "repeated letters")
     if len(word) < 3 or (frequency(lower) and (len(word) > 4 or word.istitle())):  # a rare word, or a name
         return None
-    if word.isupper() and len(word) <= _LONGEST_ACRONYM:
+    if not word.islower() and not word.istitle() and len(word) <= _LONGEST_ACRONYM:
         return None
     slips = spelling.one_slip_away(lower)
     if word.istitle():  # many a name is one letter away from a word, but few are its letters in another order
         slips = [other for other in slips if sorted(other) == sorted(lower)]
         return Repair(word, tuple(slips), "misspelling") if slips else None
-    guesses = spelling.with_vowels(lower)[:1] + slips
+    guesses = spelling.with_vowels(lower)[:1] + slips[:1]
     if not guesses and (several := spelling.as_several(lower)) and several.count(" ") <= len(word) // 4:
         return Repair(word, (several,), "joined words")
     return Repair(word, tuple(dict.fromkeys(guesses)), "misspelling") if guesses else None
