@@ -48,11 +48,13 @@ def test_every_recipe_is_honest(recipe, model, checkpoint_path, sample, stand_in
         assert (textward.load(checkpoint_path).predict([r.text for r in won]) != [r.label for r in won]).all()
         for result in won:
             document, rebuilt = Document(result.original), result.original
-            assert 1 <= len(result.edits) <= max(1, len(document.words) // 4)
+            most_edits = 2 if recipe == "padding" else max(1, len(document.words) // 4)
+            assert 1 <= len(result.edits) <= most_edits
             for edit in reversed(result.edits):
                 assert rebuilt[edit.start : edit.end] == edit.old != edit.new
-                assert edit.old.strip() == document.words[edit.index]
-                assert recipe == "checklist" or edit.old.lower() not in wordnet().stop_words
+                if recipe not in ("charmer", "padding"):  # these edit spans, not words
+                    assert edit.old.strip() == document.words[edit.index]
+                    assert recipe == "checklist" or edit.old.lower() not in wordnet().stop_words
                 rebuilt = rebuilt[: edit.start] + edit.new + rebuilt[edit.end :]
             assert rebuilt == result.text
     assert [r.text for r in attack(slice(None, None, -4), "float32")] == [r.text for r in results[::-4]]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import write_splits
 
+import textward
 from textward.attacks.log import append_log, read_log
 from textward.data import Split
 
@@ -75,13 +76,15 @@ def test_the_attack_in_the_docs_plugs_in(cli, checkpoint_path):
     assert row["settings"]["tries"] == 2
 
 
-def test_the_default_is_standard_with_each_stage_on_a_common_sample(cli, checkpoint_path):
+def test_the_default_is_three_families_with_standards_stages_on_a_common_sample(cli, checkpoint_path):
     job = ["evaluate", f"checkpoint={checkpoint_path}", "samples=90", "common_samples=40"]
     cli(*job, "output_dir=a")
     record = results("a")
     counts = {name: row["accuracy_under_attack_count"] for name, row in record["attacks"].items()}
-    assert counts == {"standard": 90, "guided": 40, "random": 40, "pwws": 40}
-    assert record["worst_case"]["accuracy_under_attack"] == record["attacks"]["standard"]["accuracy_under_attack"]
+    assert counts == {"standard": 90, "guided": 40, "random": 40, "pwws": 40, "typos": 90, "disguise": 90}
+    logs = [textward.read_attacks(f"a/attacks/{family}.jsonl") for family in ("standard", "typos", "disguise")]
+    held = [all(result.survived for result in row) for row in zip(*logs, strict=True)]
+    assert record["worst_case"]["accuracy_under_attack"] == pytest.approx(sum(held) / 90)
     assert record["detectors"]["msp"]["pwws"]["auc_count"] == record["attacks"]["pwws"]["outcomes"]["success"]
     cli(*job, "attack.max_rate=0.1", "detector=none", "output_dir=b")
     assert next(iter(results("b")["attacks"])) == "cascade"

@@ -65,7 +65,7 @@ def test_a_foreign_models_classes_are_matched_by_name(cli, mr, names, option, sw
 
 
 def test_an_unnamed_model_that_is_worse_than_chance_in_order_is_stopped(cli, model):
-    model.labels = ("LABEL_0", "LABEL_1")
+    model.scored = ("LABEL_0", "LABEL_1")
     model.network.head.weight.data *= -1
     checkpoint.save(model, "model.ckpt")
     job = ["attack", "checkpoint=model.ckpt", "data=mr", "attack=guided", "samples=40"]

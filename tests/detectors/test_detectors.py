@@ -42,11 +42,12 @@ def test_sampling_deletes_k_words_chosen_by_the_text(model, sample):
     np.testing.assert_allclose(detector.score(sample.texts), detector.score(sample.texts[::-1])[::-1], atol=1e-5)
 
 
-def test_a_deletion_pulls_the_next_word_into_view():
+def test_words_past_the_window_cannot_move_a_score():
     model = untrained(["a b c d e"], max_length=3)
     detector = textward.detector("textdefense", model)
-    first, other_next, other_later = detector.score(["a b c d e", "a b c a e", "a b c d a"])
-    assert first == other_later != other_next
+    first, other_unseen, other_seen = detector.score(["a b c d e", "a b c a e", "a b d d e"])
+    assert first == other_unseen
+    assert first != other_seen
 
 
 def test_the_best_f1_threshold_equals_brute_force():

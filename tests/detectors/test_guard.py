@@ -122,7 +122,8 @@ def test_calibrate_then_evaluate_then_predict(cli, checkpoint_path, model, mr):
         'Export of today\nid;Review\n007;"=cmd, a fine film"\n8;\n9;a grreat and bautiful moive\n', encoding="utf-16"
     )
     job = ["predict", "input=in.csv"]
-    assert "textward calibrate" in cli(*job, f"checkpoint={checkpoint_path}", "output=out.csv", status=1)
+    refusal = cli(*job, f"checkpoint={checkpoint_path}", "detector=restore", "output=out.csv", status=1)
+    assert "textward calibrate" in refusal
     cli("calibrate", f"checkpoint={checkpoint_path}", "detector=[restore,msp]", "output_dir=a")
     cli(
         "evaluate",
@@ -160,6 +161,8 @@ def test_calibrate_then_evaluate_then_predict(cli, checkpoint_path, model, mr):
         "Review": "=cmd, a fine film",
         "prediction": expected[0].label,
         "probability": pytest.approx(expected[0].probability),
+        "flagged": False,
+        "reasons": [],
     }
     assert "new file" in cli(*job, "checkpoint=a", "output=in.csv", status=1)
     Path("in.csv").write_text("id,text\n1,fine\n2,too,many\n")

@@ -55,7 +55,7 @@ def test_one_sentence_must_stand_out_to_decide(neutral, sentence, label):
         return [neutral, 1 - neutral] if text != "Here is the odd one." else [sentence, 1 - sentence]
 
     model = textward.from_callable(lambda texts: list(map(score, texts)), ["x", "no"], positive="x")
-    assert textward.Guard(model)([f"{FILLER}Here is the odd one."])[0].label == label
+    assert textward.Guard(model)([f"{FILLER * 3}Here is the odd one."])[0].label == label
 
 
 def test_a_slip_that_changes_nothing_is_not_mentioned(guard):

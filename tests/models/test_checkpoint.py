@@ -52,7 +52,7 @@ def test_a_newer_format_is_refused(model, tmp_path):
     ("returned", "message"),
     [
         ([[2.0, -1.0]], "softmax"),
-        ([0.5], r"shape.*\[1 - p, p\]"),
+        ([0.5], "one score a text.*positive=NAME"),
         ([[0.9, 0.8]], "a sigmoid for each label"),
         ([[np.nan, np.nan]], "NaN"),
         ([{"label": "a"}], "array"),

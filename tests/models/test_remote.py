@@ -61,6 +61,15 @@ def server(model, monkeypatch):
         httpd.shutdown()
 
 
+@pytest.mark.parametrize("threshold", [0.2, 0.8])
+def test_an_endpoint_decides_by_its_threshold(server, model, sample, threshold):
+    remote = textward.from_url(server.url, positive="negative", threshold=threshold)
+    raised = model.predict_proba(sample.texts)[:, 0] >= threshold
+    assert remote.labels == ("positive", "negative")
+    assert remote.predict(sample.texts).tolist() == raised.tolist()
+    assert raised.tolist() != (model.predict(sample.texts) == 0).tolist()
+
+
 def test_scores_come_in_batches_and_in_class_order(server, model, sample):
     remote = textward.from_url(server.url, batch_size=25)
     np.testing.assert_allclose(remote.predict_proba(sample.texts), model.predict_proba(sample.texts), atol=1e-6)

@@ -15,7 +15,6 @@ from helpers import SMALL, bag_of_words, same_weights
 
 import textward
 from textward.models import checkpoint
-from textward.models.neural import NeuralClassifier
 from textward.text.document import MAX_CHARACTERS
 
 pytestmark = pytest.mark.usefixtures("small_data")
@@ -99,15 +98,15 @@ def test_a_prediction_survives_kills(cli, checkpoint_path, mr):
 def test_a_stopped_prediction_does_only_the_rest_and_clears_up(cli, checkpoint_path, mr, monkeypatch):
     Path("in.txt").write_text("\n".join(mr["train"].texts), encoding="utf-8")
     command = ["predict", f"checkpoint={checkpoint_path}", "detector=none", "input=in.txt", "output=a.csv"]
-    batches, encode = [], NeuralClassifier.encode
+    batches, judge = [], textward.Guard.judge
 
-    def stop_at_the_third(model, texts):
+    def stop_at_the_third(guard, texts):
         batches.append(len(texts))
         if len(batches) == 3:
             raise KeyboardInterrupt
-        return encode(model, texts)
+        return judge(guard, texts)
 
-    monkeypatch.setattr(NeuralClassifier, "encode", stop_at_the_third)
+    monkeypatch.setattr(textward.Guard, "judge", stop_at_the_third)
     cli(*command, status=130)
     assert not Path("a.csv").exists()
     cli(*command)

@@ -67,7 +67,8 @@ class Subwords:
         """Nothing if the tokenizer drops it, and an ASCII character if it reads it as one."""
         if character.isascii() and (character.isprintable() or character.isspace()):
             return character
-        read = self._backend.normalizer.normalize_str(character) if self._backend.normalizer else character
+        normalizer = self._backend.normalizer
+        read = normalizer.normalize_str(_encodable(character)) if normalizer else character
         return read if read.isascii() else character
 
     def seen(self, text: str) -> str:
