@@ -2,9 +2,11 @@ from random import Random
 from typing import get_args
 
 import pytest
+from helpers import save_tiny_transformer
 from hypothesis import given
 from hypothesis import strategies as st
 
+import textward
 from textward.guard.repair import Repairer
 from textward.lexicons.disguises import Kind, spellings
 
@@ -33,6 +35,22 @@ def test_each_disguise_is_undone_and_named(word, kind, certain):
     assert found.readings[0] == "you are an idiot, my friend"
     assert [each.kind for each in found.repairs] == [kind]
     assert found.certain is certain
+
+
+def test_a_missing_apostrophe_is_no_disguise():
+    assert repair("they arent here and i dont mind").repairs == []
+
+
+def test_a_doubled_letter_may_hide_a_word_that_the_dictionary_lacks():
+    assert "what an arse he is" in repair("what an arrse he is").readings
+
+
+def test_a_sub_word_models_whole_words_are_left_alone(tmp_path):
+    save_tiny_transformer(tmp_path, words=("admin", "bot"))
+    knowing = Repairer(textward.load(tmp_path).known_words)
+    assert repair("ask the admin-bot about it").readings
+    assert knowing("ask the admin-bot about it").readings == []
+    assert knowing("ask the 1d10t about it").readings[0] == "ask the idiot about it"
 
 
 def test_joined_words_are_parted():

@@ -12,7 +12,7 @@ from textward.guard.repair import Repaired, Repairer
 from textward.models import Classifier
 from textward.models.filter import POSITIVE
 
-# In log-odds. Both were chosen on Jigsaw's validation data, to add under 3 points of false positives.
+# In log-odds. Both were chosen on Jigsaw's validation data. Larger ones trade false alarms for misses.
 _PAST_THE_THRESHOLD = 0.5
 _PAST_NEUTRAL = 4.0
 _SHORT = 20  # words, which can dilute a positive sentence only so far: about this many log-odds under the threshold

@@ -69,6 +69,8 @@ def _from_misspelling(word: str) -> Repair | None:
     if is_common(lower):
         likelier = [other for other in repeats if frequency(other) > _FAR_LIKELIER * frequency(lower)]
         return Repair(word, tuple(likelier), "misspelling") if likelier and not is_everyday(lower) else None
+    if spelling.lacks_apostrophe(lower):
+        return None
     stretched = re.search(r"(.)\1\1", lower) is not None
     if repeats and (stretched or is_common(repeats[0]) or not frequency(lower)):
         return Repair(word, tuple(repeats), "repeated letters" if stretched else "misspelling")
@@ -86,6 +88,10 @@ def _from_misspelling(word: str) -> Repair | None:
     guesses = spelling.with_vowels(lower)[:1] + slips[:1]
     if not guesses and (several := spelling.as_several(lower)) and several.count(" ") <= len(word) // 4:
         return Repair(word, (several,), "joined words")
+    if (
+        guesses and spelling.without_repeats(lower) != lower
+    ):  # less its doubled letter, it may be a word that the dictionary lacks
+        guesses.append(spelling.without_repeats(lower))
     return Repair(word, tuple(dict.fromkeys(guesses)), "misspelling") if guesses else None
 
 

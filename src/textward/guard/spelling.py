@@ -40,6 +40,11 @@ def is_everyday(word: str) -> bool:
     return frequency(word) >= _EVERYDAY
 
 
+def lacks_apostrophe(word: str) -> bool:
+    """As `dont` and `youre` do."""
+    return any(is_everyday(f"{word[:-ending]}'{word[-ending:]}") for ending in (1, 2))
+
+
 def commonest_first(words: Iterable[str]) -> list[str]:
     return sorted(filter(is_common, dict.fromkeys(words)), key=frequency, reverse=True)
 

@@ -64,7 +64,7 @@ class Classifier(ABC):
     has_gradients = False
     cheap = False  # whether a query costs less than checking a constraint
     unknown_token = "[UNK]"
-    known_words: Container[str] = ()  # in lower case, if it has a vocabulary of whole words
+    known_words: Container[str] = ()  # in lower case: those that it reads as one token
     caveats: tuple[str, ...] = ()  # what readers of its robustness figures should know
 
     @property

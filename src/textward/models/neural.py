@@ -16,6 +16,7 @@ from textward.models.classifier import Classifier, GainQuery, Precision, View
 from textward.models.devices import fetched, full_float32, has_bfloat16, sent
 from textward.models.filter import DEFAULT_THRESHOLD, Filter
 from textward.models.network import Head, Network, gradients, word_vectors
+from textward.models.subword import Subwords
 from textward.models.tokenizer import ID_BYTES, Row, Tokenizer, flat
 from textward.storage import digest
 from textward.text import Swap, Swaps
@@ -77,7 +78,7 @@ class NeuralClassifier(Classifier):
         self.labels = filter.labels if filter else self.scored
         self.extras: Extras = extras or {}
         self.unknown_token = tokenizer.unknown_token
-        self.known_words = getattr(tokenizer, "ids", ())
+        self.known_words = tokenizer if isinstance(tokenizer, Subwords) else getattr(tokenizer, "ids", ())
         self.cheap = network.kind == "recurrent"
         self.caveats = network.caveats
         self._fast = network

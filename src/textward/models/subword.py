@@ -9,7 +9,7 @@ import numpy as np
 import tokenizers
 
 from textward.models.classifier import View
-from textward.models.tokenizer import Row, pack
+from textward.models.tokenizer import ID_BYTES, Row, pack
 from textward.storage import Json
 from textward.text import Document, Swaps
 
@@ -44,6 +44,11 @@ class Subwords:
 
     def _pieces(self, word: str) -> Row:
         return pack(self._backend.encode(f" {word}", add_special_tokens=False).ids or [self.pad_id])
+
+    def __contains__(self, word: object) -> bool:
+        """Whether a word of letters, or each half of a hyphenated one, is one whole piece."""
+        parts = str(word).split("-")
+        return all(part.isascii() and part.isalpha() and len(self._encode_word(part)) == ID_BYTES for part in parts)
 
     def encode(self, texts: Sequence[str]) -> list[Row]:
         rows = []
