@@ -10,7 +10,7 @@ packages="$scratch/bundle/packages"
 # These would bring torch, or libraries that only other commands use.
 pip install --quiet --no-compile --target "$packages" --no-deps . lightning torchmetrics
 pip install --quiet --no-compile --target "$packages" \
-  cloudpickle confusable-homoglyphs hypothesis lightning-utilities loky pydantic pytest pytest-xdist threadpoolctl
+  anyascii cloudpickle confusable-homoglyphs hypothesis lightning-utilities loky pydantic pytest pytest-xdist threadpoolctl
 cp -r benchmarks tests pyproject.toml "$scratch/bundle"
 tar --create --auto-compress --exclude __pycache__ --file "$archive" --directory "$scratch" bundle
 du -h "$archive"

@@ -1,11 +1,12 @@
 """The devices that networks run on, and their arithmetic."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from textward.errors import TextwardError
 
@@ -43,6 +44,13 @@ def has_bfloat16(device: torch.device) -> bool:
 def cpu_has_bfloat16() -> bool:
     """Whether the CPU multiplies bfloat16 in hardware; emulated, it is slower than float32."""
     return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+
+
+def attention_for_any_shape(device: torch.device) -> AbstractContextManager[Any]:
+    """Leaves out cuDNN's attention, which compiles a kernel for each new shape. Few batches of texts share one."""
+    if device.type != "cuda":
+        return nullcontext()
+    return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
 
 
 def _restore(operation: Any, precision: str) -> None:

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from textward.errors import TextwardError
+from textward.models.devices import attention_for_any_shape
 from textward.models.network import Head, Network
 from textward.storage import Json
 
@@ -123,6 +124,7 @@ class TransformerNetwork(Network):
         # Not `inputs_embeds`: BART refuses it, and others need the ids to number positions or find the last token.
         _EMBEDDED.set(embedded)
         try:
-            return self.transformer(input_ids=ids, attention_mask=real.long(), return_dict=True).logits
+            with attention_for_any_shape(ids.device):
+                return self.transformer(input_ids=ids, attention_mask=real.long(), return_dict=True).logits
         finally:
             _EMBEDDED.set(None)
