@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,6 +30,7 @@ T = TypeVar("T")
 
 SENTENCES_A_REVIEW = 10
 LSTM_EPOCHS = 3
+BERT_EPOCHS = 4  # before it is attacked
 BERT_RATE = 1e-4  # higher than for fine-tuning, since the weights start at random
 
 
@@ -116,9 +118,13 @@ def compare_lstms(train: Split, texts: Sequence[str], device: str) -> None:
 def compare_berts(train: Split, texts: Sequence[str], layers: int, device: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         save_untrained_bert(folder, train.texts, layers)
+        module = partial(TransformerModule, folder, learning_rate=BERT_RATE)
+        transformer_epoch(folder, train.take(range(BATCH)), BERT_RATE, device)
+        trained(module(), train.take(range(BATCH)), 1, device)
         _, theirs = timed(transformer_epoch, folder, train, BERT_RATE, device)
-        model, ours = timed(trained, TransformerModule(folder, learning_rate=BERT_RATE), train, 1, device)
+        _, ours = timed(trained, module(), train, 1, device)
         report("BERT: an epoch", ours, theirs)
+        model = trained(module(), train, BERT_EPOCHS, device)
         # Both searches face the same weights.
         model.network.transformer.save_pretrained(folder)
         compare_searches("BERT", model, transformer_predictor(folder, device), texts)
