@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import tokenizers
 import torch
@@ -25,8 +25,6 @@ from textward.datamodules import TextDataModule
 from textward.lightning_modules import ClassifierModule, RecurrentModule, TransformerModule
 from textward.models import Classifier
 from textward.runs.training import trainer_settings
-
-T = TypeVar("T")
 
 SENTENCES_A_REVIEW = 10
 LSTM_EPOCHS = 3
@@ -57,7 +55,7 @@ def save_untrained_bert(folder: str, texts: Sequence[str], layers: int) -> None:
     transformers.BertModel(config).save_pretrained(folder)
 
 
-def timed(work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
+def timed[T](work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
     start = time.perf_counter()
     result = work(*arguments)
     if torch.cuda.is_available():

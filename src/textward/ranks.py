@@ -8,13 +8,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
 from functools import cache
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import torch.distributed as distributed
-
-T = TypeVar("T")
-U = TypeVar("U")
-P = ParamSpec("P")
 
 _GROUP: ContextVar[Any] = ContextVar("group", default=None)
 
@@ -43,7 +39,7 @@ def is_first() -> bool:
     return _GROUP.get() is None or distributed.get_rank() == 0
 
 
-def gathered(value: T) -> list[T]:
+def gathered[T](value: T) -> list[T]:
     """Every rank's value, once all have come this far."""
     values = [value] * count()
     if len(values) > 1:
@@ -55,7 +51,7 @@ def wait() -> None:
     gathered(None)
 
 
-def on_first(write: Callable[P, object], /, *arguments: P.args, **options: P.kwargs) -> None:
+def on_first[**P](write: Callable[P, object], /, *arguments: P.args, **options: P.kwargs) -> None:
     """The first rank writes while the others wait, so that all see the same files."""
     wait()
     if is_first():
@@ -63,7 +59,7 @@ def on_first(write: Callable[P, object], /, *arguments: P.args, **options: P.kwa
     wait()
 
 
-def shared(items: Sequence[T], work: Callable[[Sequence[T]], Iterable[U]]) -> list[U]:
+def shared[T, U](items: Sequence[T], work: Callable[[Sequence[T]], Iterable[U]]) -> list[U]:
     """A result for each item, in order. Each rank works alone on its share."""
     ranks = count()
     if ranks == 1:

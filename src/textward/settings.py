@@ -10,14 +10,12 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
-from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar, get_type_hints
+from typing import Annotated, Any, ClassVar, Self, get_type_hints
 
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from textward.errors import TextwardError, first_line, unknown
 from textward.storage import Json
-
-T = TypeVar("T")
 
 
 def _not_boolean(value: Any) -> Any:
@@ -59,7 +57,7 @@ def checked(cls: type, name: str, value: Any, prefix: str = "") -> Any:
 
 
 @dataclasses.dataclass(frozen=True)
-class Component(Generic[T]):
+class Component[T]:
     """A class with its checked settings, defaults filled in, ready to be made."""
 
     cls: type[T]
@@ -113,7 +111,7 @@ def read_options(arguments: Iterable[str]) -> dict[str, str]:
     return options
 
 
-def import_class(target: str, base: type[T]) -> type[T]:
+def import_class[T](target: str, base: type[T]) -> type[T]:
     try:
         found = pkgutil.resolve_name(target)
     except (ImportError, AttributeError, ValueError) as error:

@@ -163,6 +163,11 @@ def test_help_lists_options_and_the_top_level_needs_no_torch(cli):
     assert b"evaluate" in subprocess.check_output([sys.executable, "-c", script, "--help"])
 
 
+def test_a_command_that_loads_lightning_exits_quietly():
+    finished = subprocess.run([sys.executable, "-m", "textward", "train", "--help"], capture_output=True, check=True)
+    assert b"leaked" not in finished.stderr
+
+
 @pytest.mark.parametrize("paired", [False, True])
 def test_msp_and_a_confident_attack_are_always_shown(paired, cli, checkpoint_path):
     options = ["attack=guided", "detector=textdefense", "samples=20", "calibration_samples=20", f"paired={paired}"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from textward.models import Classifier, View
 from textward.models.classifier import GainQuery
 from textward.text import Changes, apply_edits
 from textward.threats.context import Ask
-
-T = TypeVar("T")
 
 _WORDS_IN_A_QUERY = 200_000
 
@@ -28,7 +26,7 @@ class DetectorQuery:
 
 
 Query = ScoreQuery | GainQuery | Ask | DetectorQuery
-Querying = Generator[Query, Any, T]
+type Querying[T] = Generator[Query, Any, T]
 
 
 class OutOfBudget(Exception):

@@ -179,7 +179,7 @@ class Referee:
         stop = int(np.flatnonzero(wanted[rows]).max(initial=0)) + 1
         while start < len(rows):
             tried = rows[start:stop]
-            passed = yield from allowed(self.constraints, self.context, [variants[row] for row in tried])
+            passed = yield from allowed(self.constraints, self.context, [variants[row] for row in tried.tolist()])
             if passed:
                 checked[tried[passed]] = scores[tried[passed]]
                 break

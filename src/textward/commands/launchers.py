@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from importlib.metadata import distributions
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from hydra.core.global_hydra import GlobalHydra
 
@@ -14,8 +14,6 @@ from textward.commands.overrides import Options, overrides, quoted, using_hydra
 from textward.errors import TextwardError
 from textward.runs.allocator import keep_freed_memory
 from textward.runs.distributed import claim_gpu
-
-T = TypeVar("T")
 
 
 def prepare_process() -> None:
@@ -36,7 +34,7 @@ def split_launcher(options: Options) -> tuple[Options, Options]:
     return ({} if name == "basic" else launcher), rest
 
 
-def launch(verb: str, launcher: Options, tasks: Sequence[Callable[[], T]]) -> list[T]:
+def launch[T](verb: str, launcher: Options, tasks: Sequence[Callable[[], T]]) -> list[T]:
     """What each task gives. One's error does not stop the others."""
 
     def run_task(config: Any) -> T | TextwardError:

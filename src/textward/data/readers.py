@@ -64,7 +64,8 @@ def _read_workbook(path: Path, layout: Layout) -> RawTable:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         for name in [layout.sheet] if layout.sheet else book.sheet_names:
-            if cells := book.get_sheet_by_name(name).to_python(skip_empty_area=False):
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            if cells := sheet.to_python(skip_empty_area=False):
                 tables[name] = layout.table(f"{path} (sheet {name})", list(enumerate(cells, 1)), "Row")
     except CalamineError as error:
         raise TextwardError(f"Cannot read {path} ({first_line(error)}). Save it again as xlsx or CSV.") from error

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Self, TypedDict, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypedDict
 
 import numpy as np
 from pydantic import FiniteFloat
@@ -15,8 +15,6 @@ from textward.models import Classifier, View
 from textward.progress import progress_bar
 from textward.settings import Method, PositiveShare
 from textward.text import as_texts
-
-T = TypeVar("T")
 
 _TEXTS_AT_ONCE = 64
 _MOST_TO_LABEL = 10_000  # training texts that come without labels, and so need the model's
@@ -97,7 +95,9 @@ class Detector(Method):
             raise TextwardError(f"The {self.name} detector has not seen any clean text yet. Call fit first.")
         return self.in_batches(as_texts(texts), self.inspect_batch, progress)
 
-    def in_batches(self, texts: Sequence[str], work: Callable[[list[str]], list[T]], progress: str | None) -> list[T]:
+    def in_batches[T](
+        self, texts: Sequence[str], work: Callable[[list[str]], list[T]], progress: str | None
+    ) -> list[T]:
         found: dict[int, T] = {}
         order = sorted(range(len(texts)), key=lambda row: len(texts[row]))
         with self.model.session(), progress_bar(progress, len(texts)) as bar:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from random import Random
-from typing import Any, Self, TypedDict, TypeVar
+from typing import Any, Self, TypedDict
 
 import torch
 from torch import nn
@@ -18,8 +18,6 @@ from textward.models.transformer import config_of, make_config
 from textward.progress import progress_bar
 from textward.storage import Json
 from textward.text import Document
-
-T = TypeVar("T")
 
 _PASSAGE = 64  # words
 _BATCH = 16
@@ -79,7 +77,7 @@ class Tuned:
             "attention_mask": (torch.arange(ids.shape[1], device=ids.device) < lengths[:, None]).long(),
         }
 
-    def train(
+    def train[T](
         self,
         examples: Sequence[T],
         loss: Callable[[Sequence[T]], torch.Tensor],

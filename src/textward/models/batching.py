@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,8 +15,6 @@ from torch import nn
 from textward.errors import TextwardError
 from textward.models.devices import sent
 from textward.models.tokenizer import Row, pad, row_lengths
-
-T = TypeVar("T")
 
 _GPU_TOKENS = (1 << 12, 1 << 20)  # the fewest and the most to try in a batch
 _SHARE_OF_MEMORY = 0.5  # of what is free
@@ -70,7 +67,7 @@ def _pool(workers: int, threads: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(workers, "textward", _limit_threads, (threads,))
 
 
-def run_padded(
+def run_padded[T](
     rows: Sequence[Row],
     pad_id: int,
     network: nn.Module,

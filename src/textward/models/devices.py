@@ -65,17 +65,11 @@ def full_float32(device: torch.device) -> Iterator[None]:
     """A block in which float32 is not cut to TF32 or bfloat16, whatever the program has allowed elsewhere."""
     backends: Any = torch.backends
     with ExitStack() as stack:
-        if hasattr(backends, "fp32_precision"):  # from torch 2.9, which refuses to read the older settings beside it
-            operations = [backends.mkldnn.matmul, backends.mkldnn.conv, backends.mkldnn.rnn]
-            if device.type == "cuda":
-                operations += [backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn]
-            for operation in operations:
-                if operation.fp32_precision not in ("none", "ieee"):
-                    stack.callback(_restore, operation, operation.fp32_precision)
-                    operation.fp32_precision = "ieee"
-        else:
-            stack.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
-            stack.callback(setattr, backends.cudnn, "allow_tf32", backends.cudnn.allow_tf32)
-            torch.set_float32_matmul_precision("highest")
-            backends.cudnn.allow_tf32 = False
+        operations = [backends.mkldnn.matmul, backends.mkldnn.conv, backends.mkldnn.rnn]
+        if device.type == "cuda":
+            operations += [backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn]
+        for operation in operations:
+            if operation.fp32_precision not in ("none", "ieee"):
+                stack.callback(_restore, operation, operation.fp32_precision)
+                operation.fp32_precision = "ieee"
         yield

@@ -5,7 +5,7 @@ import hashlib
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 import numpy as np
 import torch
@@ -20,8 +20,6 @@ from textward.models.subword import Subwords
 from textward.models.tokenizer import ID_BYTES, Row, Tokenizer, flat
 from textward.storage import digest
 from textward.text import Swap, Swaps
-
-T = TypeVar("T")
 
 _MOST_CHARACTERS_A_TOKEN = 20
 _SPECIAL_TOKENS = 4
@@ -162,7 +160,7 @@ class NeuralClassifier(Classifier):
             )
             yield precision
 
-    def _run(self, rows: Sequence[Row], work: Callable[[list[int], torch.Tensor, torch.Tensor], T]) -> list[T]:
+    def _run[T](self, rows: Sequence[Row], work: Callable[[list[int], torch.Tensor, torch.Tensor], T]) -> list[T]:
         tokens = self.network.cpu_batch_tokens
         stepwise = self.network.kind == "recurrent"
         return run_padded(rows, self.tokenizer.pad_id, self.network, self.device, tokens, work, stepwise)

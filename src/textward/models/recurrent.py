@@ -5,6 +5,7 @@ from typing import Literal
 import torch
 from torch import nn
 
+from textward.models.devices import cpu_has_bfloat16
 from textward.models.network import Head, Network
 from textward.models.vocabulary import PAD, UNKNOWN
 from textward.storage import Json
@@ -30,6 +31,9 @@ def _common_start(ids: torch.Tensor) -> int:
 
 def _read(lstm: nn.Module, states: torch.Tensor, common: int) -> torch.Tensor:
     """The outputs of `lstm`, whose first `common` steps are the same in every row."""
+    if states.is_cpu and torch.is_autocast_enabled("cpu") and not cpu_has_bfloat16():
+        with torch.autocast("cpu", enabled=False):  # oneDNN has no LSTM in bfloat16 for many such CPUs
+            return _read(lstm, states.float(), common)
     if not common:
         return lstm(states)[0]
     start, memory = lstm(states[:common, :1])

@@ -11,7 +11,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import cloudpickle
 import loky
@@ -21,8 +21,6 @@ import torch.distributed as distributed
 from textward import ranks
 from textward.errors import TextwardError, first_line
 from textward.runs.allocator import keep_freed_memory
-
-T = TypeVar("T")
 
 
 def started_outside() -> Any:
@@ -77,7 +75,7 @@ def _environment(**settings: str) -> Iterator[None]:
         os.environ.update(before)
 
 
-def _as_rank(work: Callable[[], T], address: str, rank: int, size: int, local: int, node: int) -> T:
+def _as_rank[T](work: Callable[[], T], address: str, rank: int, size: int, local: int, node: int) -> T:
     with ExitStack() as stack:
         # With these set, Lightning takes the ranks as they are, and starts none of its own.
         stack.enter_context(_environment(LOCAL_RANK=str(local), NODE_RANK=str(node)))
@@ -103,7 +101,7 @@ def _follow(pickled: bytes, address: str, rank: int, size: int, failure: Path) -
         os._exit(1)  # which closes its connections, so that no other rank waits for it
 
 
-def on_ranks(size: int, work: Callable[[], T]) -> T:
+def on_ranks[T](size: int, work: Callable[[], T]) -> T:
     """Run `work` on `size` ranks, of which this process is the first. The others get it by pickle."""
     if size == 1 or ranks.count() > 1:
         return work()
@@ -120,7 +118,7 @@ def on_ranks(size: int, work: Callable[[], T]) -> T:
     return _lead(size, work)
 
 
-def _lead(size: int, work: Callable[[], T]) -> T:
+def _lead[T](size: int, work: Callable[[], T]) -> T:
     threads = torch.get_num_threads()
     own = max(1, threads // size)
     settings = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo", "OMP_NUM_THREADS": str(own)}

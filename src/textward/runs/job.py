@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import yaml
 
@@ -19,11 +19,9 @@ from textward.runs.spec import JobSpec
 from textward.runs.weights_and_biases import WandbRun, under_agent
 from textward.storage import Json, write_json, write_text
 
-S = TypeVar("S", bound=JobSpec)
-
 
 @dataclass
-class Job(ABC, Generic[S]):
+class Job[S: JobSpec](ABC):
     """Inputs are loaded and checked for the key, so that a mistake shows before any work."""
 
     spec: S

@@ -3,7 +3,6 @@
 from functools import cached_property
 from pathlib import Path
 from random import Random
-from typing import TypeVar
 
 from textward.attacks.log import read_log
 from textward.detectors import stored
@@ -14,13 +13,11 @@ from textward.runs.audited_model import AuditedModel, ModelSpec
 from textward.runs.job import Job
 from textward.storage import digest
 
-S = TypeVar("S", bound=ModelSpec)
-
 _TO_ASK_AGAIN = 32  # of a black box's old answers
 _SAME_ANSWER = 0.01  # in probability: more than a server's half precision moves one
 
 
-class ModelJob(Job[S]):
+class ModelJob[S: ModelSpec](Job[S]):
     @cached_property
     def audited(self) -> AuditedModel:
         return AuditedModel.load(self.spec)

@@ -4,14 +4,12 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from textward.errors import TextwardError, unknown
 from textward.runs.keys import content_key, incidental, keyed_fields
 from textward.settings import Component, Natural, import_class
 from textward.storage import Json
-
-T = TypeVar("T")
 
 CONFIGS = Path(str(files("textward.configs")))
 
@@ -39,7 +37,7 @@ def derived(read: Callable[[Request], Any]) -> Any:
     return field(metadata={"read": read, "derived": True, "incidental": True})
 
 
-def component(request: Request, name: str, base: type[T], supplied: Collection[str] = ()) -> Component[T] | None:
+def component[T](request: Request, name: str, base: type[T], supplied: Collection[str] = ()) -> Component[T] | None:
     """The class that a group's `_target_` names, with the group's settings. None for an empty group."""
     settings = dict(request.config[name])
     if not settings:

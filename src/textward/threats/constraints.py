@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -109,6 +108,11 @@ class Fluent(Constraint):
         return [all(drops[swap] < self.max_drop for swap in swaps) for swaps in variants]
 
 
+def _common_start(old: str, new: str) -> int:
+    differences = (place for place, (ours, theirs) in enumerate(zip(old, new, strict=False)) if ours != theirs)
+    return next(differences, min(len(old), len(new)))
+
+
 @dataclass(frozen=True)
 class FewCharacters(Constraint):
     """Counts what lies between a word's unchanged ends. For one typo, that is the Levenshtein distance."""
@@ -121,8 +125,8 @@ class FewCharacters(Constraint):
         yield from ()
 
         def changed(old: str, new: str) -> int:
-            head = len(commonprefix([old, new]))  # noqa: RUF071 (these are words, not paths)
-            tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))  # noqa: RUF071
+            head = _common_start(old, new)
+            tail = _common_start(old[head:][::-1], new[head:][::-1])
             return max(len(old), len(new)) - head - tail
 
         words = context.document.words

@@ -3,12 +3,10 @@
 from collections.abc import Generator, Hashable, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any, TypeVar
+from typing import Any
 
 from textward.models.helpers import Helper, Span
 from textward.text import Document, Swaps
-
-T = TypeVar("T")
 
 BLOCK = 100  # how many words a helper model reads at once
 
@@ -23,7 +21,7 @@ class Ask:
     fast: bool
 
 
-Asking = Generator[Ask, Any, T]
+type Asking[T] = Generator[Ask, Any, T]
 
 
 @dataclass
