@@ -95,3 +95,12 @@ def stand_ins(helper_files, monkeypatch):
     """Settings that replace every download: tiny helper models and a neighbour table. The tagger is replaced too."""
     monkeypatch.setattr(tagging, "_tag", tag_by_suffix)
     return helper_files
+
+
+@pytest.fixture
+def real_tagger():
+    nltk = pytest.importorskip("nltk")
+    try:
+        nltk.data.find("taggers/averaged_perceptron_tagger_eng")
+    except LookupError:
+        pytest.skip("needs NLTK's tagger under NLTK_DATA")

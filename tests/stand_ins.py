@@ -38,7 +38,7 @@ def save_stand_ins(folder, texts):
         torch.manual_seed(0)
         kind(config).save_pretrained(folder / name)
         settings[name] = str(folder / name)
-    return settings
+    return settings | {"judge": settings["masked_lm"]}
 
 
 def offline(recipe, stand_ins):
@@ -46,5 +46,5 @@ def offline(recipe, stand_ins):
     if recipe in ("standard", "cascade", "pwws", "guided", "random"):
         return {}
     takes = Attack.choose_one(recipe).settings
-    small = {"population": 8, "generations": 2}
+    small = {"population": 8, "generations": 2, "min_naturalness": 0}
     return {name: value for name, value in (stand_ins | small).items() if name in takes}

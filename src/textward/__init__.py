@@ -1,4 +1,4 @@
-"""Train, attack, defend and audit text classifiers under word-level attacks."""
+"""Train, attack, defend and audit text classifiers."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         load,
         quality,
         read_attacks,
+        substitutes,
         to_textattack,
         write_attacks,
     )
@@ -34,6 +35,7 @@ __all__ = [
     "quality",
     "read_attacks",
     "run",
+    "substitutes",
     "to_textattack",
     "write_attacks",
 ]

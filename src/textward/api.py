@@ -22,9 +22,11 @@ from textward.models.devices import resolve_device
 from textward.models.function import FunctionClassifier
 from textward.models.helpers import ENCODER
 from textward.models.neural import NeuralClassifier
+from textward.models.slots import JUDGE
 from textward.settings import Component
 from textward.storage import Json
-from textward.text import as_texts
+from textward.text import Edit, as_texts
+from textward.threats.listing import single_edits
 
 
 @runtime_checkable
@@ -140,6 +142,13 @@ def attack(
     return run_attack(model, chosen, split, seed=seed, evasion=evasion, progress=chosen.name if progress else None)
 
 
+def substitutes(text: str, recipe: str = "pwws", device: str = "auto", **settings: Any) -> list[Edit]:
+    """Every single edit that the recipe's threat allows. `settings` are as for `attack`, such as `constraints`."""
+    [text] = as_texts([text])
+    threat = Attack.choose_one({"name": recipe, **settings}).make().word_threat()
+    return single_edits(threat, text, resolve_device(device))
+
+
 def read_attacks(path: str | Path) -> list[AttackResult]:
     """The results in one of textward's `.jsonl` logs, or in a CSV log of TextAttack's."""
     path = Path(path).expanduser()
@@ -165,12 +174,14 @@ def quality(
     similarity: bool | str = True,
     acceptability: bool | str = False,
     device: str = "auto",
+    naturalness: bool | str = False,
 ) -> Json:
     """The success rate, words changed and queries of any results, and the meaning and grammar of their successes.
 
-    `similarity` and `acceptability` are each True for the usual model, False to skip it, or a model's name or folder.
+    `similarity`, `acceptability` and `naturalness` are each True for the usual model, False to skip it, or a model's
+    name or folder.
     """
-    return as_json(with_quality(summarise(results), results, similarity, acceptability, device))
+    return as_json(with_quality(summarise(results), results, similarity, acceptability, naturalness, device))
 
 
 def with_quality(
@@ -178,6 +189,7 @@ def with_quality(
     results: Sequence[AttackResult],
     similarity: bool | str,
     acceptability: bool | str,
+    naturalness: bool | str,
     device: str,
 ) -> AttackFigures:
     if similarity:
@@ -187,6 +199,9 @@ def with_quality(
         name = qualities.ACCEPTABILITY if acceptability is True else acceptability
         judge = (_hub_judge if _is_hub_name(name) else load)(name, resolve_device(device))
         figures = replace(figures, grammar=qualities.acceptability(results, judge, name))
+    if naturalness:
+        name = JUDGE if naturalness is True else naturalness
+        figures = replace(figures, accepted=qualities.natural_share(results, name, resolve_device(device)))
     return figures
 
 

@@ -22,18 +22,10 @@ from textward.lexicons import neighbours as lexicon
 from textward.lexicons import tagging, typos, wordnet
 from textward.models.helpers import LanguageModel, MaskedLM, SentenceEncoder
 from textward.text import Document
-from textward.threats.constraints import FewCharacters, NoAntonym, SameForm, SamePartOfSpeech, Similar
+from textward.threats.constraints import FewCharacters, NoAntonym, SamePartOfSpeech, Similar
 from textward.threats.context import Context
 
 VECTORS = "good 1 0 0\nfine 0.9 0.1 0\nNice 3 3 0\nbad -1 0 0\n<x> 1 0 0.01\n"
-
-
-@pytest.fixture
-def real_tagger():
-    try:
-        nltk.data.find("taggers/averaged_perceptron_tagger_eng")
-    except LookupError:
-        pytest.skip("needs NLTK's tagger under NLTK_DATA")
 
 
 @pytest.fixture(autouse=True)
@@ -86,35 +78,6 @@ def test_a_bad_table_is_named(stored, tmp_path):
         lexicon.neighbours(tmp_path / "t.json")
 
 
-@pytest.mark.parametrize(
-    ("text", "index", "new", "fits"),
-    [
-        ("he hated it", 1, "hat", False),
-        ("he hated it", 1, "detest", False),
-        ("he hated it", 1, "loathed", True),
-        ("two good films", 2, "movie", False),
-        ("two good films", 2, "movies", True),
-        ("it is a terrible film", 3, "dreadful", True),
-        ("it is a terrible film", 3, "awful", False),
-        ("it is a terrible film", 3, "terribly", False),
-    ],
-)
-def test_strict_keeps_the_form_of_a_word(text, index, new, fits, real_tagger):
-    assert SameForm().fits(text.split(), index, new) is fits
-
-
-def test_strict_refuses_what_plain_pwws_does(stand_ins):
-    model = bag_of_words({"hated": -3, "hat": 2}, bias=1)
-    [plain], [strict] = (
-        textward.attack(model, ["he hated it"], [0], constraints=kind, encoder=stand_ins["encoder"])
-        for kind in ("recipe", "strict")
-    )
-    assert plain.text == "he hat it"
-    assert strict.text in ("he despised it", "he detested it", "he scorned it")
-    assert wordnet().inflections("sang", "v") == {"ed"}
-    assert wordnet().inflections("hat", "v") == {""}
-
-
 def test_tags_agree_with_nltk_on_a_wider_window(real_tagger, sample):
     for words in (Document(text).words for text in sample.texts):
         for index in range(4, len(words)):
@@ -136,7 +99,7 @@ def test_a_search_cannot_claim_what_the_constraints_forbid(stand_ins):
     def outcome(threshold):
         class Claims(Attack):
             def own_constraints(self):
-                return [Similar(stand_ins["encoder"], threshold, "every")]
+                return [Similar(stand_ins["encoder"], threshold, "text")]
 
             def search(self, target):
                 yield Claim(((1, "well"),))

@@ -25,7 +25,7 @@ settable = pytest.mark.parametrize("recipe", [name for name in NATIVE if name !=
 
 # The least share of texts that a recipe must break. No bound is exact, since rounding moves the model's weights.
 # One that may choose among many words breaks most texts. Those with few choices, or a blind one, break a few.
-LEAST_SUCCESS = dict.fromkeys(NATIVE, 0.5) | {"pruthi": 0.15, "random": 0.1, "checklist": 0.07}
+LEAST_SUCCESS = dict.fromkeys(NATIVE, 0.5) | {"pruthi": 0.15, "random": 0.1, "natural": 0.3, "checklist": 0.07}
 LEAST_SUCCESS |= dict.fromkeys(["bae", "bert_attack", "cascade", "guided", "pwws", "standard"], 0.8)
 
 

@@ -198,7 +198,7 @@ def test_a_file_of_a_named_encoding_is_never_held_whole(name, tmp_path):
     last = line.replace("film", "café")
     (tmp_path / name).write_text("text\n" * name.endswith("sv") + f"{line}\n" * 20_000 + last, encoding="cp1252")
     tracemalloc.start()
-    for count, (_, text) in enumerate(read_texts(tmp_path / name, Columns(labelled=False), "cp1252")[1], 1):  # noqa: B007
+    for count, (_, text) in enumerate(read_texts(tmp_path / name, Columns(labelled=False), "cp1252")[2], 1):  # noqa: B007
         pass
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

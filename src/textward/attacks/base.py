@@ -14,11 +14,14 @@ from textward.errors import TextwardError
 from textward.lexicons.neighbours import MOST, neighbours
 from textward.models import Classifier, Precision
 from textward.models.helpers import ENCODER, MASKED_LM
-from textward.settings import Count, Method, PositiveShare
+from textward.models.slots import JUDGE
+from textward.settings import Count, Method, PositiveShare, Share
 from textward.storage import Json
 from textward.threats import Threat
 from textward.threats.constraints import Constraint
-from textward.threats.sources import MIN_COSINE, Nearest, Source, SourceName, named_sources
+from textward.threats.naturalness import MIN_NATURALNESS
+from textward.threats.protection import Protect, Protected
+from textward.threats.sources import MIN_COSINE, AnyText, Nearest, Source, SourceName, named_sources
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,8 +38,10 @@ class Attack(Method):
         precision: the arithmetic of the search. `auto` is bfloat16 where the device has it.
         candidates: sources to use in place of the recipe's.
         lexicon: word vectors or a table of neighbours, to use in place of WordNet or the counter-fitted vectors.
-        constraints: `strict` adds to the recipe's own: the same word form, and much the same meaning.
-        encoder, masked_lm: Hugging Face names or folders of helper models, for the attacks that need them.
+        constraints: `strict` adds to the recipe's own: the same word form, and swaps that people would likely accept.
+        min_naturalness: under `strict`, the least chance of that. Lower it for more swaps, and worse ones.
+        protect: words that must stay as they are, or a file of them.
+        encoder, masked_lm, judge: Hugging Face names or folders of helper models, for the attacks that need them.
     """
 
     folders = ("textward.attacks", "textward.attacks.recipes")
@@ -52,8 +57,11 @@ class Attack(Method):
     candidates: SourceName | Sequence[SourceName] | None = None
     lexicon: Path | None = None
     constraints: Literal["recipe", "strict"] = "recipe"
+    min_naturalness: Share = MIN_NATURALNESS
+    protect: Protect = ()
     encoder: str = ENCODER
     masked_lm: str = MASKED_LM
+    judge: str = JUDGE
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -83,8 +91,17 @@ class Attack(Method):
         sources = (
             named_sources(self.candidates, self.lexicon, self.masked_lm) if self.candidates else self.own_sources()
         )
-        threat = Threat(tuple(sources), tuple(self.own_constraints()), self.max_rate, self.own_cap)
-        return threat.strict(self.encoder) if self.constraints == "strict" else threat
+        threat = Threat(
+            tuple(sources), tuple(self.own_constraints()), self.max_rate, self.own_cap, Protected.of(self.protect)
+        )
+        return threat.strict(self.judge, self.min_naturalness) if self.constraints == "strict" else threat
+
+    def word_threat(self) -> Threat:
+        """The threat, for a use that needs to list its edits."""
+        open_ended = any(isinstance(source, AnyText) for source in self.threat.sources)
+        if open_ended or self.lexicon_name != self.threat.name:
+            raise TextwardError(f"The edits of {self.name} cannot be listed. Choose one recipe that swaps words.")
+        return self.threat
 
     @property
     def lexicon_name(self) -> str:

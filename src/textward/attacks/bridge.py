@@ -29,7 +29,7 @@ class TextAttack(Attack):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_textattack()
-        if self.candidates or self.lexicon or self.constraints != "recipe":
+        if self.candidates or self.lexicon or self.protect or self.constraints != "recipe":
             raise TextwardError("A TextAttack recipe has its own candidates and constraints. Use a native recipe.")
         from textward.attacks.peer.running import recipe_class
 

@@ -18,12 +18,11 @@ from textward.text import Changes, Swaps, text_random
 from textward.text.document import swaps_among
 from textward.threats.constraints import Similar, allowed
 from textward.threats.context import Asking, Context
+from textward.threats.threat import Candidates
 
 MAX_CANDIDATES = 200_000  # for one text. WordNet gives about five for each word that the model sees.
 _SURELY_WITHIN_LIMIT = 1000  # words; shorter texts are not worth counting
 _SHOWN_TO_DETECTOR = 4  # of the variants in one step
-
-Candidates = dict[int, Sequence[str]]  # by word index
 
 
 class SearchError(Exception):
@@ -47,7 +46,7 @@ class Referee:
         # Those still to check on each variant: an attack that is not lazy has its candidates filtered beforehand.
         self.constraints = [found for found in self.threat.constraints if attack.lazy or not found.by_swap]
         self.offered: Candidates = {}
-        self.covered = self.threat.covered(self.view)
+        self.covered = self.threat.covered(self.view.words)
 
     def target(self) -> Asking[Target]:
         words = self.view.words
@@ -55,7 +54,8 @@ class Referee:
             self._check_limit()
         candidates: Candidates = dict.fromkeys(self.covered, ())
         if not self.attack.lazy:
-            candidates = yield from self._allowed_candidates()
+            checks = [found for found in self.threat.constraints if found.by_swap]
+            candidates = yield from self.threat.candidates(self.context, self.covered, checks)
             self.offered = dict(candidates)
         rng = text_random(self.view.document.text, "attack", self.seed)
         max_edits = self.threat.max_edits(len(words))
@@ -71,28 +71,6 @@ class Referee:
             total += sum(count * source.most(word) for word, count in words.items() if source.covers(word))
         if total > MAX_CANDIDATES:
             raise SearchError(f"the text has {total:,} candidates, and the limit is {MAX_CANDIDATES:,}. Shorten it.")
-
-    def _allowed_candidates(self) -> Asking[Candidates]:
-        offered = yield from self._offer(self.covered, ())
-        filters = [found for found in self.threat.constraints if found.by_swap]
-        if not filters:
-            return {index: words for index, words in offered.items() if words}
-        singles = [((index, word),) for index, words in offered.items() for word in words]
-        passed = yield from allowed(filters, self.context, singles)
-        candidates: Candidates = {}
-        for place in passed:
-            [(index, word)] = singles[place]
-            candidates[index] = [*candidates.get(index, ()), word]
-        return candidates
-
-    def _offer(self, indices: Sequence[int], swaps: Swaps) -> Asking[Candidates]:
-        found: Candidates = dict.fromkeys(indices, ())
-        for source in self.threat.sources:
-            covered = [index for index in indices if source.covers(self.view.document.words[index])]
-            offers = yield from source.offer(self.context, covered, swaps)
-            for index, words in zip(covered, offers, strict=True):
-                found[index] = list(dict.fromkeys([*found[index], *words])) if found[index] else words
-        return found
 
     def run(self, target: Target) -> Querying[tuple[Changes, np.ndarray] | None]:
         """A verified solution and its log-probabilities, or None if the search fails."""
@@ -121,7 +99,7 @@ class Referee:
                 gains = yield GainQuery(self.view, swaps, pivot, options)
                 return gains if options is None else sign * gains
             case Offers(index, swaps):
-                offered = yield from self._offer([index], swaps)
+                offered = yield from self.threat.offer(self.context, [index], swaps)
                 words = [word for word in offered[index] if word != target.words[index]]
                 self.offered[index] = list(dict.fromkeys([*self.offered.get(index, ()), *words]))
                 return words
@@ -133,6 +111,13 @@ class Referee:
         """What constraints judge."""
         return list(map(swaps_among, variants)) if self.attack.edits_spans else variants
 
+    def _spares_protected(self, changes: Changes) -> bool:
+        """Swaps always do, since a protected word has no candidates."""
+        protected = self.threat.protected
+        if not (protected.words and self.attack.edits_spans):
+            return True
+        return protected.kept(self.view.document.text, self.count.text(changes))
+
     def _scores(self, variants: Sequence[Changes]) -> Querying[Answer]:
         log_proba = yield from self.count.log_proba(variants, self.attack.edits_spans)
         return self.goal.judge(log_proba)
@@ -141,6 +126,7 @@ class Referee:
         """Whichever costs less goes first, the model or the constraints. The choice is the same."""
         model_first = self.count.model.cheap and bool(self.constraints) and not self.evasion
         places = yield from allowed([] if model_first else self.constraints, self.context, self._swaps(query.variants))
+        places = [place for place in places if self._spares_protected(query.variants[place])]
         if not places:
             return None
         variants = [query.variants[place] for place in places]
@@ -207,7 +193,7 @@ class Referee:
             if word not in self.offered.get(index, ()):
                 raise SearchError(f"the search claimed {word!r}, which is not a candidate for word {index}")
         passed = yield from allowed(self.threat.constraints, replace(self.context, fast=False), [swaps])
-        if not passed:
+        if not (passed and self._spares_protected(changes)):
             return None
         if self.evasion:
             [suspicion] = yield from self.count.suspicion([changes])

@@ -23,7 +23,7 @@ Options = Mapping[str, str]  # as typed
 # These are text, whatever they look like: `output_dir=007` is not the number 7.
 _PATHS = {"output_dir", "cache_dir", "checkpoint", "victim", "control", "vectors", "train", "validation", "test"}
 _PATHS |= {"path", "lexicon", "adversarial", "log", "input", "corpus", "base", "output", "encoder", "masked_lm"}
-_PATHS |= {"positive", "alphabet"}
+_PATHS |= {"positive", "alphabet", "judge"}
 _SEVERAL = {"attack", "detector"}
 
 

@@ -1,4 +1,4 @@
-"""Options that stand for settings of a job's attacks: `lexicon.path`, `constraints` and `attack=default`."""
+"""Options that stand for settings of a job's attacks: `lexicon.path`, `constraints`, `attack=default` and more."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -25,6 +25,19 @@ def _default_attacks(settings: Json) -> Json:
     return settings | {"name": [synonyms, "typos", "disguise", "padding"], "filters_only": True}
 
 
+def _protecting_everywhere(config: Json) -> Json:
+    """`attack.protect` also binds the defense, the callbacks and the attacks on the victim."""
+    protect = config["attack"]["protect"]
+    if "defense" in config:
+        config["defense"] = {"protect": protect} | config["defense"]
+    if config.get("callbacks", {}).get("_target_", "").startswith("textward."):
+        attack = _with(config["callbacks"].get("attack") or "guided", protect=protect)
+        config["callbacks"] = config["callbacks"] | {"attack": attack}
+    if config.get("transfer_attack"):
+        config["transfer_attack"] = _with(config["transfer_attack"], protect=protect)
+    return config
+
+
 def expand(config: Json) -> Json:
     if "attack" not in config:
         return config
@@ -43,4 +56,4 @@ def expand(config: Json) -> Json:
             config["attack"] = _with(config["attack"], lexicon=lexicon["path"])
     if default:
         config["attack"] = _default_attacks(config["attack"])
-    return config
+    return _protecting_everywhere(config) if config["attack"].get("protect") else config

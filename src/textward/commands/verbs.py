@@ -9,6 +9,7 @@ VERBS = {
         "Label a file's texts, and flag the attacked ones.",
         "checkpoint=runs/a input=texts.csv output=out.csv",
     ),
+    "augment": ("Write perturbed copies of a file's rows.", "input=train.csv output=more.csv copies=2"),
     "study": ("Run a grid of jobs, and draw its tables and figures.", "study=rat_defenses size=small"),
     "report": ("Compare finished runs in one page.", "runs/a runs/b output=comparison.html"),
     "export": (

@@ -159,9 +159,9 @@ class Columns:
 
 def read_texts(
     path: Path, columns: Columns, encoding: str | None = None, sheet: str | None = None
-) -> tuple[list[str], Iterator[tuple[list[Any], str]]]:
-    """The header of a file that needs no labels, and each row's cells and text. A .txt has a text on each line."""
+) -> tuple[list[str], list[int], Iterator[tuple[list[Any], str]]]:
+    """The header of a file that needs no labels, the places of its texts, and each row's cells and text."""
     table = columns.open(path, encoding, sheet)
-    columns.places(table)  # so that a missing column shows at once
+    places = columns.places(table)
     header = [cell_text(name).strip() for name in table.header[: table.width]]
-    return header, ((cells, tidy(text)) for _, cells, text, _ in columns.rows(table))
+    return header, places, ((cells, tidy(text)) for _, cells, text, _ in columns.rows(table))

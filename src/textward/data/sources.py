@@ -157,7 +157,7 @@ class DataSource:
     def texts_alone(self, split: str) -> list[str]:
         """The texts of the user's file for a split, which need have no labels."""
         columns = Columns(self.text_column, labelled=False)
-        _, rows = read_texts(self.files[split], columns, self.encoding, self.sheet)
+        *_, rows = read_texts(self.files[split], columns, self.encoding, self.sheet)
         return self._cleaned(text for _, text in rows if text)
 
     def _read(self) -> Copy:

@@ -25,4 +25,5 @@ class A2T(Defense):
     clean_epochs: Count = 1
 
     def pool(self) -> Pool:
-        return Pool(Attack.choose_one(self.attack, "defense.attack.").make(), self.extra, self.clean_epochs)
+        attack = Attack.choose_one(self.attack, "defense.attack.", protect=self.protect)
+        return Pool(attack.make(), self.extra, self.clean_epochs)

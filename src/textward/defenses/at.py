@@ -25,4 +25,5 @@ class AT(Defense):
     max_rate: PositiveShare = 0.25
 
     def pool(self) -> Pool:
-        return Pool(Attack.choose_one(self.attack, "defense.attack.", max_rate=self.max_rate).make(), self.extra)
+        attack = Attack.choose_one(self.attack, "defense.attack.", max_rate=self.max_rate, protect=self.protect)
+        return Pool(attack.make(), self.extra)

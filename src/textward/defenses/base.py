@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 from textward.defenses.objective import Objective
@@ -9,6 +10,7 @@ from textward.defenses.perturbation import Perturbation
 from textward.defenses.pool import Pool
 from textward.models.neural import NeuralClassifier
 from textward.settings import Method
+from textward.threats.protection import Protect, Protected
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +20,7 @@ class Defense(Method):
     Args:
         victim: the checkpoint of a plain model, against which the pool and the transfer examples are made.
             Without it, a defended run trains one.
+        protect: words that no pool, perturbation or swap may change, or a file of them.
     """
 
     folders = ("textward.defenses",)
@@ -25,6 +28,11 @@ class Defense(Method):
     model_defaults: ClassVar[Mapping[str, Any]] = {}  # for those models that have these settings
 
     victim: str | None = None
+    protect: Protect = ()
+
+    @cached_property
+    def protected(self) -> Protected:
+        return Protected.of(self.protect)
 
     def pool(self) -> Pool | None:
         return None

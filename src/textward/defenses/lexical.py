@@ -45,14 +45,15 @@ class LexicalDefense(Defense):
     @cached_property
     def threat(self) -> Threat:
         """That of an attack with the same settings."""
-        return Threat(tuple(named_sources(self.candidates, self.lexicon, min_cosine=self.min_cosine)))
+        sources = named_sources(self.candidates, self.lexicon, min_cosine=self.min_cosine)
+        return Threat(tuple(sources), protected=self.protected)
 
     def identity(self) -> Json:
         return self.describe() | {"lexicon": None, "lexicon_name": self.threat.name}
 
     def closest(self, word: str, counts: Counter[str]) -> list[str]:
         """A folded word's substitutes, nearest first. WordNet has no distances, so there the commonest come first."""
-        found = list(filter(is_word, self.threat.substitutes(word)))
+        found = [other for other in self.threat.substitutes(word) if is_word(other) and other not in self.protected]
         return sorted(found, key=lambda other: -counts[other]) if self.threat.name == WordNet.name else found
 
     def with_synonyms(self, model: NeuralClassifier) -> NeuralClassifier:

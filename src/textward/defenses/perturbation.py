@@ -1,10 +1,11 @@
 """Random synonym replacement during training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from textward.lexicons import wordnet
 from textward.text import Document, text_random
+from textward.threats.protection import Protected
 
 
 class Perturbation(Protocol):
@@ -21,6 +22,7 @@ class SynonymPerturbation:
 
     trr: float
     wrr: tuple[float, float]
+    protected: Protected = field(default_factory=Protected)
 
     def __call__(self, text: str, seed: int, epoch: int) -> str:
         rng = text_random(text, "perturb", seed, epoch)
@@ -29,5 +31,7 @@ class SynonymPerturbation:
         document = Document(text)
         candidates = list(map(wordnet().candidates, document.words))
         indices = [index for index, found in enumerate(candidates) if found]
+        if self.protected.words:
+            indices = [index for index in indices if document.words[index] not in self.protected]
         count = min(len(indices), max(1, round(rng.uniform(*self.wrr) * len(candidates))))
         return document.apply((index, rng.choice(candidates[index])) for index in rng.sample(indices, count))

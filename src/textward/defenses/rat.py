@@ -22,4 +22,4 @@ class RAT(AT):
     wrr: Share = 0.25
 
     def perturbation(self) -> SynonymPerturbation:
-        return SynonymPerturbation(self.trr, (self.wrr, self.wrr))
+        return SynonymPerturbation(self.trr, (self.wrr, self.wrr), self.protected)

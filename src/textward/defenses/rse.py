@@ -23,4 +23,4 @@ class RSE(Defense):
     def perturbation(self) -> SynonymPerturbation:
         if self.min_wrr > self.max_wrr:
             raise TextwardError(f"min_wrr={self.min_wrr} is above max_wrr={self.max_wrr}. Set both.")
-        return SynonymPerturbation(1.0, (self.min_wrr, self.max_wrr))
+        return SynonymPerturbation(1.0, (self.min_wrr, self.max_wrr), self.protected)

@@ -47,7 +47,9 @@ class DetectorAudit:
         cascades = [attack.name for attack in audit.attacks if isinstance(attack, Cascade) and audit.stages]
         runs = {name: results[: len(texts)] for name, results in self.attacked.runs.items() if name not in cascades}
         if audit.settings.confident_score is not None:
-            limits = {name: getattr(audit.attacks[0], name) for name in ("max_rate", "candidates", "lexicon")}
+            limits = {
+                name: getattr(audit.attacks[0], name) for name in ("max_rate", "candidates", "lexicon", "protect")
+            }
             confident = quickest_attack(audit.model)(**limits, target_score=audit.settings.confident_score)
             name = f"{confident.name}_confident"
             runs[name] = audit.attacker(audit.model, confident, texts, name)

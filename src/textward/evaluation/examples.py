@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from textward.attacks.results import AttackResult, Results
 from textward.detectors.importance import deletion_importance
+from textward.evaluation.quality import chance_of_acceptance
 from textward.models import Classifier
 
 _EXAMPLES = 3
@@ -26,7 +27,9 @@ def _explained(model: Classifier, result: AttackResult) -> ExplainedResult:
     return ExplainedResult(**vars(result), importance=importance)
 
 
-def examples(model: Classifier, results: Results) -> list[ExplainedResult]:
-    """The shortest successes, which are quick to read and to explain."""
-    shortest_first = sorted((result for result in results if result.succeeded), key=lambda result: len(result.original))
-    return [_explained(model, result) for result in shortest_first[:_EXAMPLES]]
+def examples(model: Classifier, results: Results, judge: str | None = None) -> list[ExplainedResult]:
+    """The shortest successes, which are quick to read and to explain. Given a `judge`, the most natural."""
+    won = sorted((result for result in results if result.succeeded), key=lambda result: len(result.original))
+    if judge:
+        won.sort(key=lambda result: -(chance_of_acceptance(result, judge, str(model.device)) or 0))
+    return [_explained(model, result) for result in won[:_EXAMPLES]]

@@ -1,15 +1,19 @@
-"""How good a set of adversarial examples is, as TextDefense measures it."""
+"""How good a set of adversarial examples is: as TextDefense measures it, and as people would."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from textward.attacks.results import Results
+from textward.attacks.results import AttackResult, Results
 from textward.errors import TextwardError
 from textward.evaluation.figures import Estimate, Figures
 from textward.evaluation.statistics import rate
+from textward.lexicons import wordnet
 from textward.models import Classifier
 from textward.models.helpers import SentenceEncoder
+from textward.threats.context import Context, answered
+from textward.threats.naturalness import naturalness
+from textward.threats.wording import is_sound
 
 ACCEPTABILITY = "textattack/bert-base-uncased-CoLA"
 
@@ -25,6 +29,31 @@ class Acceptability(Figures):
     acceptability: Estimate
     original_acceptability: Estimate
     acceptability_model: str
+
+
+@dataclass(frozen=True)
+class Naturalness(Figures):
+    naturalness: float | None
+    naturalness_examples: int
+
+
+def chance_of_acceptance(result: AttackResult, judge: str, device: str) -> float | None:
+    """That people would accept every one of its swaps. None if it does more than put words in place of words."""
+    context = Context.of(result.original)
+    indices = {span: index for index, span in enumerate(context.document.spans)}
+    if not all((edit.start, edit.end) in indices and wordnet().lemmas(edit.new) for edit in result.edits):
+        return None
+    swaps = [(indices[edit.start, edit.end], edit.new) for edit in result.edits]
+    if not all(is_sound(context.document.words, *swap) for swap in swaps):
+        return 0.0
+    return float(np.prod(answered(naturalness(context, judge, swaps), device)))
+
+
+def natural_share(results: Results, judge: str, device: str) -> Naturalness:
+    """The expected share of the successes that people would accept. None where most are not word swaps."""
+    chances = [chance_of_acceptance(result, judge, device) for result in results if result.succeeded]
+    judged = [chance for chance in chances if chance is not None]
+    return Naturalness(float(np.mean(judged)) if 2 * len(judged) > len(chances) else None, len(judged))
 
 
 def similarity(results: Results, encoder: str, device: str) -> Similarity:

@@ -13,7 +13,7 @@ from textward.data import Split
 from textward.evaluation import doubts
 from textward.evaluation.figures import Estimate, Figures, inline, optional
 from textward.evaluation.filtering import FilterFigures
-from textward.evaluation.quality import Acceptability, Similarity
+from textward.evaluation.quality import Acceptability, Naturalness, Similarity
 from textward.evaluation.statistics import rate
 from textward.models import Classifier
 from textward.storage import Json
@@ -39,6 +39,7 @@ class AttackFigures(Figures):
     kinds: dict[str, float] | None = optional()  # of disguise: the share of the successes that each would give alone
     meaning: Similarity | None = inline("similarity")
     grammar: Acceptability | None = inline("acceptability")
+    accepted: Naturalness | None = inline("naturalness")
 
 
 @dataclass(frozen=True)

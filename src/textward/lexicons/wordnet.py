@@ -8,7 +8,6 @@ from pathlib import Path
 from textward.text.scanner import fold, match_case
 
 TABLE = Path(__file__).parent / "embedded" / "wordnet.json.xz"
-_ENDINGS = {"n": ("s",), "v": ("ing", "s", "ed"), "a": ("est", "er"), "r": ("est", "er")}  # the last covers the rest
 
 
 class WordNet:
@@ -59,18 +58,6 @@ class WordNet:
         """The lemmas that are opposite to `word` in some sense, and the same in none."""
         opposites = {other for lemma in self.lemmas(word) for other in self._antonyms.get(lemma, "").split()}
         return opposites - {*self.synonyms(word), *self.lemmas(word)}
-
-    def inflections(self, word: str, part: str) -> set[str]:
-        """The forms that `word` can be of a noun `n`, verb `v`, adjective `a` or adverb `r`.
-
-        Each is named by its regular ending: "" for the base form, and "ed" for `sang` too.
-        """
-        word = fold(word)
-        found = {""} if word in self._parts[part]["lemmas"] else set()
-        if set(self._bases(word, part)) - {word}:
-            endings = _ENDINGS[part]
-            found.add(next((ending for ending in endings if word.endswith(ending.replace("est", "st"))), endings[-1]))
-        return found
 
     def _candidates(self, word: str) -> tuple[str, ...]:
         """What may replace `word` as it stands in a text: its synonyms in its case, or none for a stop word."""

@@ -112,8 +112,8 @@ def _attacks(attacks: Mapping[str, AttackFigures]) -> Table:
         if row.threat:
             threats.setdefault(row.threat, []).append(name)
     note += "".join(f" {', '.join(names)}: {threat}" for threat, names in threats.items())
-    if any(own.get("constraints") == "strict" for own in settings.values()):
-        note += " Strict constraints."
+    if any(row.accepted for row in rows):
+        note += " Natural is a model's estimate of the share of examples in which people would accept every swap."
     if "standard" in settings:
         note += f" standard is version {settings['standard']['version']}."
     return Table("Attacks", columns | _quality(rows), note)
@@ -123,6 +123,7 @@ def _quality(rows: Sequence[AttackFigures]) -> dict[str, list[str]]:
     columns = {
         "SIM": [number(row.meaning.similarity, ".3f") for row in rows if row.meaning],
         "LA": [number(row.grammar.acceptability.value, ".1%") for row in rows if row.grammar],
+        "Natural": [number(row.accepted.naturalness, ".0%") for row in rows if row.accepted],
     }
     return {title: cells for title, cells in columns.items() if cells}
 

@@ -18,8 +18,10 @@ from textward.evaluation.record import Record
 from textward.evaluation.robustness import AttackFigures, Runs, correct, originals, summarise
 from textward.evaluation.statistics import MIN_FOR_AUC, rate
 from textward.evaluation.transfer import Imported, transfer
+from textward.lexicons import tagging
 from textward.models import Classifier
 from textward.models.helpers import ENCODER, SentenceEncoder
+from textward.models.slots import JUDGE, SlotReader
 from textward.runs import cache, guard_audit
 from textward.runs.spec import JobSpec, Request, component, group
 from textward.runs.weights_and_biases import WeightsAndBiases
@@ -48,21 +50,31 @@ class AttacksSpec(JobSpec):
     Args:
         similarity: true, or a sentence encoder's name, to measure how well examples keep their meaning.
         acceptability: true, or a CoLA model's name, to measure their grammar.
+        naturalness: true, to estimate the share that people would accept, and show those first.
     """
 
     attack: list[Component[Attack]] = group(_attacks)
     similarity: bool | str = False
     acceptability: bool | str = False
+    naturalness: bool | str = False
+
+    @property
+    def judge(self) -> str | None:
+        return JUDGE if self.naturalness is True else self.naturalness or None
 
     def attack_inputs(self) -> dict[str, object]:
         """The attacks with their lexicons. Models for quality are fetched too, rather than fail after the attacks."""
         if self.similarity:
             SentenceEncoder.load(ENCODER if self.similarity is True else self.similarity, "cpu")
+        if self.judge:
+            tagging.tag_in_place(["word"], 0, "word")
+            SlotReader.load(self.judge, "cpu")
         api.quality([], False, self.acceptability, "cpu")
         return {"attack": _made(self.attack)}
 
     def with_quality(self, figures: AttackFigures, results: Results) -> AttackFigures:
-        return api.with_quality(figures, results, self.similarity, self.acceptability, getattr(self, "device", "auto"))
+        device = getattr(self, "device", "auto")
+        return api.with_quality(figures, results, self.similarity, self.acceptability, self.naturalness, device)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,12 +123,13 @@ def with_robustness(record: Record, spec: AttacksSpec, audit: Audit, attacked: A
     figures = attacked.robustness
     attacks = {name: spec.with_quality(row, attacked.runs[name]) for name, row in figures.attacks.items()}
     figures = replace(figures, attacks=attacks)
+    whole_runs = audit.on_whole_sample(attacked.runs)
     return replace(
         record.warned(*audit.warnings(attacked)),
         robustness=figures if record.data.labelled else figures.without_clean_accuracy(),
         sample=audit.sample.fingerprint(),
         classes=audit.model.labels,
-        examples={name: examples(audit.model, run) for name, run in audit.on_whole_sample(attacked.runs).items()},
+        examples={name: examples(audit.model, run, spec.judge) for name, run in whole_runs.items()},
     )
 
 

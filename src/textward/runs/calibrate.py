@@ -59,7 +59,7 @@ class CalibrateJob(ModelJob[CalibrateSpec]):
     def training_texts(self) -> Split | list[str] | None:
         if self.spec.corpus is None:
             return self.audited.splits.get("train")
-        _, rows = read_texts(self.spec.corpus, Columns(labelled=False, prefix=None))
+        *_, rows = read_texts(self.spec.corpus, Columns(labelled=False, prefix=None))
         return [text for _, text in rows]
 
     def inputs(self) -> dict[str, object]:

@@ -1,10 +1,7 @@
 """The job that labels a file's texts, and flags the attacked ones."""
 
-import csv
-import io
-import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -13,9 +10,7 @@ from typing import Any
 import numpy as np
 
 from textward import api
-from textward.data.columns import Columns, cell_text, read_texts
-from textward.data.spreadsheets import for_spreadsheet
-from textward.data.table import column_key
+from textward.data.columns import Columns, read_texts
 from textward.detectors import stored
 from textward.errors import TextwardError
 from textward.guard.guard import TEXTS_AT_ONCE, Guard, Verdict
@@ -24,6 +19,7 @@ from textward.progress import progress_bar
 from textward.runs.keys import incidental
 from textward.runs.partial_output import partial_output
 from textward.runs.spec import FilterSpec, Request, group
+from textward.runs.table_output import TableOutput
 
 _ADDED = ("prediction", "probability", "suspicion", "flagged", "suspect_words", "reasons")
 
@@ -63,11 +59,6 @@ class PredictSpec(FilterSpec):
     device: str = incidental("auto")
 
 
-def _cells(cells: list[Any], results: list[Any]) -> list[Any]:
-    kept = (json.dumps(cell) if isinstance(cell, bool) else cell_text(cell) for cell in cells)
-    return [*kept, *results]
-
-
 def _results(verdict: Verdict, text: str, added: Sequence[str], as_csv: bool) -> list[Any]:
     """A row with no text gets only its reason."""
     results = dict(zip(_ADDED, vars(verdict).values(), strict=True))
@@ -89,40 +80,19 @@ def _added_columns(spec: PredictSpec, guard: Guard) -> Sequence[str]:
     return _ADDED if guard.detector else [name for name in _ADDED if name not in ("suspicion", "suspect_words")]
 
 
-def _csv(rows: Iterable[list[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(for_spreadsheet, row) for row in rows)
-    return text.getvalue()
-
-
-def _json(names: list[str], cells: list[Any], results: list[Any]) -> str:
-    record = dict(zip(names, [*(None if cell != cell else cell for cell in cells), *results], strict=True))
-    return json.dumps(record, ensure_ascii=False, default=str) + "\n"
-
-
-def _check_output(spec: PredictSpec) -> None:
-    if spec.output.exists():
-        raise TextwardError(f"{spec.output} already exists, so if this command wrote it, it is whole. Name a new file.")
-    if spec.output.suffix.lower() not in (".csv", ".jsonl"):
-        raise TextwardError(f"Cannot write {spec.output}. Name a new file that ends in .csv or .jsonl.")
-
-
 def predict(spec: PredictSpec) -> str:
     """Write the output, or what is left of it, and say what it holds."""
-    _check_output(spec)
-    as_csv = spec.output.suffix.lower() == ".csv"
+    output = TableOutput(spec.output)
     columns = Columns(spec.text_column, labelled=False, prefix="")
-    header, rows = read_texts(spec.input, columns, spec.encoding, spec.sheet)
-    names = [*map(column_key, header), *_ADDED]
-    if repeated := [name for name in names if names.count(name) > 1 and (name in _ADDED or not as_csv)]:
-        raise TextwardError(f"The output would have two columns named '{repeated[0]}'. Rename it in {spec.input}.")
+    header, _, rows = read_texts(spec.input, columns, spec.encoding, spec.sheet)
+    output.require_distinct(header, _ADDED, spec.input)
     guard = Guard(api.load(spec.checkpoint, spec.device, spec.positive, spec.threshold), spec.detector)
     added = _added_columns(spec, guard)
     key = spec.key(checkpoint=guard.model, fitted=stored.fingerprint(guard.model), output=None)
     with partial_output(spec.output, key) as written:
         totals = Counter(written.progress)
-        if as_csv and not totals:
-            written.add("\ufeff" + _csv([[*header, *added]]), rows=0)  # Excel needs the mark to read all but ASCII
+        if not totals:
+            written.add(output.heading([*header, *added]), rows=0)
         rest = islice(rows, totals["rows"], None)
         with progress_bar("Predicting", None, totals["rows"]) as bar:
             while batch := list(islice(rest, TEXTS_AT_ONCE)):
@@ -130,14 +100,11 @@ def predict(spec: PredictSpec) -> str:
                 texts = [text for _, text in batch]
                 verdicts = guard(texts) if spec.guard else _unguarded(guard.model, texts)
                 for (cells, text), verdict in zip(batch, verdicts, strict=True):
-                    lines.append((cells, _results(verdict, text, added, as_csv)))
+                    lines.append((cells, _results(verdict, text, added, output.is_csv)))
                     totals["texts"] += bool(text)
                     totals["flagged"] += bool(text and verdict.flagged)
                 totals["rows"] += len(batch)
-                if as_csv:
-                    written.add(_csv(_cells(*line) for line in lines), **totals)
-                else:
-                    written.add("".join(_json([*header, *added], *line) for line in lines), **totals)
+                written.add(output.lines([*header, *added], lines), **totals)
                 bar.update(len(batch))
     flags = f", of which {totals['flagged']:,} are flagged" if spec.guard else ""
     return f"Wrote {totals['texts']:,} texts{flags}, to {spec.output}"

@@ -10,7 +10,6 @@ from textward.lexicons import wordnet
 from textward.lexicons.tagging import UNIVERSAL, tag_in_place
 from textward.models.helpers import LanguageModel, SentenceEncoder
 from textward.text import Swap, Swaps
-from textward.text.scanner import fold
 from textward.threats.context import BLOCK, Asking, Context
 
 WINDOW = 15  # words around a change
@@ -51,38 +50,6 @@ class NoAntonym(Constraint):
 
     def fits(self, words: Sequence[str], index: int, new: str) -> bool:
         return wordnet().antonyms(words[index]).isdisjoint(wordnet().lemmas(new))
-
-
-_PARTS = {"NN": "n", "VB": "v", "JJ": "a", "RB": "r"}
-_FORMS = {
-    "NNS": "s",
-    "VBZ": "s",
-    "VBD": "ed",
-    "VBN": "ed",
-    "VBG": "ing",
-    "JJR": "er",
-    "RBR": "er",
-    "JJS": "est",
-    "RBS": "est",
-}
-
-
-@dataclass(frozen=True)
-class SameForm(Constraint):
-    """The tagger must give both words one tag, and WordNet must know both in that form.
-
-    The tagger alone is not enough: it reads `hat` in "he hat it" as a past tense. Names stay, and `a` and `an` agree.
-    """
-
-    def fits(self, words: Sequence[str], index: int, new: str) -> bool:
-        old = words[index]
-        if index and fold(words[index - 1]) in ("a", "an") and (fold(old)[:1] in "aeiou") != (fold(new)[:1] in "aeiou"):
-            return False
-        tag = tag_in_place(words, index, old)
-        if tag[:2] not in _PARTS or tag.startswith("NNP"):
-            return False
-        known = all(_FORMS.get(tag, "") in wordnet().inflections(word, _PARTS[tag[:2]]) for word in (old, new))
-        return known and tag_in_place(words, index, new) == tag
 
 
 @dataclass(frozen=True)
@@ -139,24 +106,23 @@ class Similar(Constraint):
 
     Args:
         scope: `text` compares the whole texts. `newest` compares the window around the newest swap with the original's,
-            and `step` with what it was before that swap; both pass a text that is shorter than a window. `every`
-            compares the window around each swap with the original's.
+            and `step` with what it was before that swap; both pass a text that is shorter than a window.
     """
 
     by_swap = False
 
     encoder: str
     threshold: float
-    scope: Literal["text", "newest", "step", "every"]
+    scope: Literal["text", "newest", "step"]
 
     def _pairs(self, context: Context, swaps: Swaps) -> list[tuple[str, str]]:
         document = context.document
         if self.scope == "text":
             return [(document.excerpt((), 0, context.visible), document.excerpt(swaps, 0, context.visible))]
-        if self.scope != "every" and len(document.words) < WINDOW:
+        if len(document.words) < WINDOW:
             return []
         before = swaps[:-1] if self.scope == "step" else ()
-        windows = [document.around(index, WINDOW) for index, _ in (swaps if self.scope == "every" else swaps[-1:])]
+        windows = [document.around(index, WINDOW) for index, _ in swaps[-1:]]
         return [(document.excerpt(before, *window), document.excerpt(swaps, *window)) for window in windows]
 
     def cosines(self, context: Context, variants: Sequence[Swaps]) -> Asking[np.ndarray]:

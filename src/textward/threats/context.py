@@ -3,10 +3,10 @@
 from collections.abc import Generator, Hashable, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any
+from typing import Any, Self
 
 from textward.models.helpers import Helper, Span
-from textward.text import Document, Swaps
+from textward.text import Document, Swaps, text_random
 
 BLOCK = 100  # how many words a helper model reads at once
 
@@ -32,6 +32,12 @@ class Context:
     fast: bool
     memo: dict[Any, Any] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, text: str, seed: int = 0) -> Self:
+        """Of a whole text, with no model's window to end it."""
+        document = Document(text)
+        return cls(document, len(document.words), text_random(text, "candidates", seed), fast=False)
+
     def ask(self, helper: type[Helper], model: str, items: Sequence[Hashable]) -> Asking[list[Any]]:
         """No item is asked twice for one text."""
         known = self.memo.setdefault((helper, model, self.fast), {})
@@ -52,3 +58,14 @@ class Context:
             stop = min((number + 1) * BLOCK, len(self.document.words))
             self.memo["block", number] = self.passage(number * BLOCK, stop)
         return self.memo["block", number]
+
+
+def answered[T](asking: Asking[T], device: str) -> T:
+    """For one text at a time, outside an attack."""
+    reply = None
+    while True:
+        try:
+            ask = asking.send(reply)
+        except StopIteration as stop:
+            return stop.value
+        reply = ask.helper.load(ask.model, device)(ask.items, ask.fast)

@@ -27,6 +27,7 @@ class Source:
 
     name: str  # as results give it
     change = "replace words"  # what it lets an attacker do
+    guesses = False  # whether it offers any word that fits the place, whatever that means
 
     def covers(self, word: str) -> bool:
         """Whether `word` may have candidates, as far as can be told at no cost."""
@@ -127,6 +128,7 @@ class Predicted(Source):
     """
 
     change = "swap words for those that a masked language model predicts"
+    guesses = True
 
     name: str
     count: int = 50

@@ -1,0 +1,4 @@
+defaults:
+  - attack: natural
+  - common
+  - _self_
