@@ -1,4 +1,6 @@
-"""Times our attacks beside TextAttack's, on the same model and texts, in one run. `guided` is set beside its PWWS.
+"""Times our attacks beside TextAttack's, on the same model and texts, in one run.
+
+`guided` is set beside its PWWS, and `natural` beside its BAE.
 
 Needs the `textattack` extra, and NLTK's data under NLTK_DATA. TextAttack has no `max_rate`, so ours run with none.
 """
@@ -51,7 +53,7 @@ def main() -> None:
     print("|---" * 10 + "|")
     for recipe in options.attacks:
         settings = {"max_rate": None, "masked_lm": options.masked_lm}
-        peer = "pwws" if recipe == "guided" else recipe
+        peer = {"guided": "pwws", "natural": "bae"}.get(recipe, recipe)
         if peer not in peers:
             peers[peer] = run_textattack(Attack.choose_one(peer, **settings).make(), wrapper, split, options.seconds)
         by_row, their_queries, baseline = peers[peer]

@@ -1,4 +1,4 @@
-"""Scores detectors, each fitted once, against four families of attack on test texts, minimal and high-confidence."""
+"""Scores detectors, each fitted once, against five families of attack on test texts, minimal and high-confidence."""
 
 import argparse
 import time
@@ -22,6 +22,7 @@ FAMILIES = {
     "counterfitted": {"name": "guided", "candidates": "counterfitted"},
     "typos": {"name": "guided", "candidates": "typos"},
     "masked_lm": {"name": "bert_attack", "masked_lm": "distilbert/distilbert-base-uncased"},
+    "natural": {"name": "natural"},
 }
 
 

@@ -1,11 +1,11 @@
 about: >-
-  How does defense.strength trade clean accuracy for robustness? Each model is attacked itself, with any WordNet synonym and
-  under constraints=strict. This chooses a setting, so it is scored on validation data.
+  How does defense.strength trade clean accuracy for robustness? Each model is attacked itself, with any WordNet synonym and,
+  at the paper's size, under constraints=strict. This chooses a setting, so it is scored on validation data.
 
 common:
   all: model=bilstm callbacks=none detector=none split=validation attack=guided constraints=recipe,strict
   toy: data=mr data.train_size=800 trainer.max_epochs=2 model.min_count=2 model.hidden_size=16 model.layers=1 model.learning_rate=0.03 model.pooling=sum samples=30 constraints=recipe
-  small: data=imdb model.hidden_size=32 model.embedding_size=32 model.layers=1 trainer.max_epochs=2 samples=100
+  small: data=imdb model.hidden_size=32 model.embedding_size=32 model.layers=1 trainer.max_epochs=2 samples=100 constraints=recipe
   paper: data=imdb,ag_news seed=0,1,2 samples=1000
 
 grids:

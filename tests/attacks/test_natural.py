@@ -139,6 +139,9 @@ def test_protected_words_may_come_from_a_file(tmp_path, encoding):
     (tmp_path / "words.txt").write_text("Refund\r\n\r\nAcme Corp\r\n", encoding=encoding)
     edits = textward.substitutes("refund the Acme's acme-made kettle", "typos", protect=tmp_path / "words.txt")
     assert {edit.old for edit in edits} == {"kettle"}
+    (tmp_path / "words.txt").write_text("")
+    with pytest.raises(TextwardError, match="no words to protect"):
+        textward.substitutes("a refund", protect=tmp_path / "words.txt")
     with pytest.raises(TextwardError, match=r"give a list, as in \[refund\]"):
         textward.substitutes("a refund", protect="refund")
 

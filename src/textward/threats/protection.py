@@ -33,7 +33,10 @@ class Protected:
             if not given.is_file():
                 raise TextwardError(f"There is no file at protect={given}. For words, give a list, as in [{given}].")
             lines = text_lines(given, Layout(lambda cells: False, False, None, None, None))
-            given = list(lines())
+            listed = list(lines())
+            if not any(map(_parts, listed)):
+                raise TextwardError(f"{given} has no words to protect. List them in it, one to a line.")
+            given = listed
         return cls(frozenset(part for phrase in given for part in _parts(phrase)))
 
     def __contains__(self, word: str) -> bool:
