@@ -105,8 +105,8 @@ def compare_searches(name: str, model: Classifier, plain: Predict, texts: Sequen
 
 def compare_lstms(train: Split, texts: Sequence[str], device: str) -> None:
     # So that neither side pays for starting the device and its libraries.
-    trained_plain_lstm(train.take(range(10 * BATCH)), 1, device)
-    trained(RecurrentModule(), train.take(range(10 * BATCH)), 1, device)
+    trained_plain_lstm(train.sample(10 * BATCH, 0), 1, device)
+    trained(RecurrentModule(), train.sample(10 * BATCH, 0), 1, device)
     plain, theirs = timed(trained_plain_lstm, train, LSTM_EPOCHS, device)
     model, ours = timed(trained, RecurrentModule(), train, LSTM_EPOCHS, device)
     report(f"BiLSTM: {LSTM_EPOCHS} epochs", ours, theirs)
@@ -117,8 +117,8 @@ def compare_berts(train: Split, texts: Sequence[str], layers: int, device: str) 
     with tempfile.TemporaryDirectory() as folder:
         save_untrained_bert(folder, train.texts, layers)
         module = partial(TransformerModule, folder, learning_rate=BERT_RATE)
-        transformer_epoch(folder, train.take(range(BATCH)), BERT_RATE, device)
-        trained(module(), train.take(range(BATCH)), 1, device)
+        transformer_epoch(folder, train.sample(BATCH, 0), BERT_RATE, device)
+        trained(module(), train.sample(BATCH, 0), 1, device)
         _, theirs = timed(transformer_epoch, folder, train, BERT_RATE, device)
         _, ours = timed(trained, module(), train, 1, device)
         report("BERT: an epoch", ours, theirs)

@@ -8,7 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 packages="$scratch/bundle/packages"
 
 # These would bring torch, or libraries that only other commands use.
-pip install --quiet --no-compile --target "$packages" --no-deps lightning torchmetrics
+pip install --quiet --no-compile --target "$packages" --no-deps lemminflect lightning torchmetrics
 # The node's Python may be as old as 3.12.
 pip install --quiet --no-compile --target "$packages" --no-deps --ignore-requires-python .
 pip install --quiet --no-compile --target "$packages" \

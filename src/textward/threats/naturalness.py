@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
 
 from textward import lexicons
 from textward.lexicons import wordnet
@@ -75,7 +74,8 @@ def _fitted() -> tuple[dict[str, float], float]:
 def naturalness(context: Context, judge: str, swaps: Sequence[Swap]) -> Asking[list[float]]:
     weights, intercept = _fitted()
     rows = yield from signals(context, judge, swaps)
-    return [float(expit(intercept + sum(weights[name] * value for name, value in row.items()))) for row in rows]
+    log_odds = np.array([intercept + sum(weights[name] * value for name, value in row.items()) for row in rows])
+    return (1 / (1 + np.exp(-log_odds))).tolist()
 
 
 @dataclass(frozen=True)
