@@ -36,13 +36,7 @@ class Variant:
     averaged: bool = False
 
 
-VARIANTS = {
-    "default": Variant(),
-    "long": Variant(epochs=8),
-    "averaged": Variant(averaged=True),
-    "pool": Variant(extra=LARGEST_POOL),
-    "pool-long": Variant(extra=LARGEST_POOL, epochs=6),
-}
+VARIANTS = {"default": Variant(), "averaged": Variant(averaged=True), "pool": Variant(extra=LARGEST_POOL)}
 
 
 def plain_model(folder: Path) -> Classifier:
@@ -93,7 +87,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=Path("runs/rat_gap"), help="keeps models and examples")
     parser.add_argument("--split", default="validation", help="test, once a variant is chosen")
-    parser.add_argument("--samples", type=int, default=600)
+    parser.add_argument("--samples", type=int, default=400)
     parser.add_argument("--variants", nargs="*", default=list(VARIANTS), choices=VARIANTS)
     options = parser.parse_args()
     folder = options.folder
