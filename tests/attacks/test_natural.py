@@ -56,6 +56,33 @@ def test_strict_inflects_a_word_to_fit(text, old, wanted, unwanted, any_swap, re
     assert unwanted not in found
 
 
+@pytest.mark.parametrize(
+    ("text", "index", "new", "fits"),
+    [
+        ("he hated it", 1, "hat", False),
+        ("he hated it", 1, "detest", False),
+        ("he hated it", 1, "loathed", True),
+        ("two good films", 2, "movie", False),
+        ("two good films", 2, "movies", True),
+        ("it is a terrible film", 3, "dreadful", True),
+        ("it is a terrible film", 3, "awful", False),
+        ("it is a terrible film", 3, "terribly", False),
+    ],
+)
+def test_strict_keeps_the_form_of_a_word(text, index, new, fits, any_swap, real_tagger, tmp_path):
+    old = text.split()[index]
+    (tmp_path / "table.json").write_text(json.dumps({old: [new]}))
+    assert (new in offered(text, old, lexicon=tmp_path / "table.json", **any_swap)) is fits
+
+
+def test_strict_refuses_what_plain_pwws_does(any_swap, stand_ins):
+    model = bag_of_words({"hated": -3, "hat": 2}, bias=1)
+    [plain] = textward.attack(model, ["he hated it"], [0])
+    [strict] = textward.attack(model, ["he hated it"], [0], **any_swap)
+    assert plain.text == "he hat it"
+    assert strict.text in ("he despised it", "he detested it", "he scorned it")
+
+
 @pytest.mark.parametrize("word", ["hardly", "three", "Smith", "second"])
 def test_negations_numbers_and_names_stay(word, any_swap, real_tagger):
     text = "We hardly saw Smith in the second act, or in three scenes."
