@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 # Leading apostrophes count too, so that taking one off always gives the text back.
@@ -21,8 +21,11 @@ def from_spreadsheet(text: str) -> str:
     return text.removeprefix("'") if _FORMULA.match(text) else text
 
 
-def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
+def csv_lines(lines: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
-    lines = [list(next(iter(rows), ())), *(row.values() for row in rows)]
-    csv.writer(text).writerows([map(for_spreadsheet, line) for line in lines])
+    csv.writer(text).writerows(map(for_spreadsheet, line) for line in lines)
     return text.getvalue()
+
+
+def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
+    return csv_lines([next(iter(rows), ()), *(row.values() for row in rows)])

@@ -1,6 +1,7 @@
 """How good a set of adversarial examples is: as TextDefense measures it, and as people would."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -37,6 +38,7 @@ class Naturalness(Figures):
     naturalness_examples: int
 
 
+@lru_cache(maxsize=1 << 12)  # an audit asks twice: for its figure, and to order its examples
 def chance_of_acceptance(result: AttackResult, judge: str, device: str) -> float | None:
     """That people would accept every one of its swaps. None if it does more than put words in place of words."""
     context = Context.of(result.original)

@@ -67,7 +67,7 @@ class AttacksSpec(JobSpec):
         if self.similarity:
             SentenceEncoder.load(ENCODER if self.similarity is True else self.similarity, "cpu")
         if self.judge:
-            tagging.tag_in_place(["word"], 0, "word")
+            tagging.tagger()
             SlotReader.load(self.judge, "cpu")
         api.quality([], False, self.acceptability, "cpu")
         return {"attack": _made(self.attack)}

@@ -1,7 +1,5 @@
 """Writes a user's rows back out, as CSV or JSON Lines."""
 
-import csv
-import io
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,17 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from textward.data.columns import cell_text
-from textward.data.spreadsheets import for_spreadsheet
+from textward.data.spreadsheets import csv_lines
 from textward.data.table import column_key
 from textward.errors import TextwardError
 
 Line = tuple[Sequence[Any], Sequence[Any]]  # the input's cells, and those that are added
-
-
-def _csv(rows: Iterable[Sequence[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(for_spreadsheet, row) for row in rows)
-    return text.getvalue()
 
 
 def _as_text(cells: Sequence[Any]) -> list[str]:
@@ -53,9 +45,9 @@ class TableOutput:
 
     def heading(self, names: Sequence[str]) -> str:
         """Excel needs the byte-order mark to read all but ASCII."""
-        return "\ufeff" + _csv([names]) if self.is_csv else ""
+        return "\ufeff" + csv_lines([names]) if self.is_csv else ""
 
     def lines(self, names: Sequence[str], lines: Iterable[Line]) -> str:
         if self.is_csv:
-            return _csv([*_as_text(cells), *added] for cells, added in lines)
+            return csv_lines([*_as_text(cells), *added] for cells, added in lines)
         return "".join(_json(names, *line) for line in lines)

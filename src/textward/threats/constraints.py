@@ -119,11 +119,12 @@ class Similar(Constraint):
         document = context.document
         if self.scope == "text":
             return [(document.excerpt((), 0, context.visible), document.excerpt(swaps, 0, context.visible))]
-        if len(document.words) < WINDOW:
+        if not swaps or len(document.words) < WINDOW:
             return []
         before = swaps[:-1] if self.scope == "step" else ()
-        windows = [document.around(index, WINDOW) for index, _ in swaps[-1:]]
-        return [(document.excerpt(before, *window), document.excerpt(swaps, *window)) for window in windows]
+        newest, _ = swaps[-1]
+        window = document.around(newest, WINDOW)
+        return [(document.excerpt(before, *window), document.excerpt(swaps, *window))]
 
     def cosines(self, context: Context, variants: Sequence[Swaps]) -> Asking[np.ndarray]:
         pairs = [self._pairs(context, swaps) for swaps in variants]
